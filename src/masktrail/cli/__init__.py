@@ -1,0 +1,35 @@
+"""The command line. Each command imports its job when called, so that `--help` answers at once."""
+
+import sys
+import warnings
+
+import typer
+
+from masktrail.core import MasktrailError, MasktrailWarning
+
+app = typer.Typer(
+    help="Give every object in a video a mask and an identity that lasts.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run a command. A fault of the input or the surroundings ends in one line and a non-zero exit."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("default", MasktrailWarning)
+        warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
+        try:
+            app(arguments, prog_name="masktrail")
+        except MasktrailError as error:
+            _say(f"error: {error}")
+            sys.exit(1)
+        except OSError as error:
+            _say(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
+            sys.exit(1)
+
+
+def _say(message: str) -> None:
+    print(" ".join(message.splitlines()), file=sys.stderr)

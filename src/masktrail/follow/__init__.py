@@ -1,0 +1,1 @@
+"""Follow prompted objects through a video."""

@@ -1,0 +1,1 @@
+"""Label formats: one file each, reader and writer together."""

@@ -1,0 +1,1 @@
+"""Camera and object motion."""

@@ -1,0 +1,155 @@
+"""`RUN/run.sqlite`. Its layout is described in docs/runs.md."""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any, Self
+
+from masktrail.core import Clip, Frame, Instance, Mask, MasktrailError, Replay
+
+RUN_FILE = "run.sqlite"
+FORMAT_VERSION = 1
+_APPLICATION_ID = int.from_bytes(b"mskt")
+_SCHEMA = f"""
+PRAGMA application_id = {_APPLICATION_ID};
+PRAGMA user_version = {FORMAT_VERSION};
+CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+CREATE TABLE frames (
+    frame INTEGER PRIMARY KEY, time REAL, height INTEGER NOT NULL, width INTEGER NOT NULL, name TEXT
+);
+CREATE TABLE objects (id INTEGER PRIMARY KEY, label TEXT NOT NULL);
+CREATE TABLE instances (
+    frame INTEGER NOT NULL REFERENCES frames, id INTEGER NOT NULL REFERENCES objects, score REAL NOT NULL,
+    x0 NUMERIC NOT NULL, y0 NUMERIC NOT NULL, x1 NUMERIC NOT NULL, y1 NUMERIC NOT NULL,
+    mask TEXT, model_labelled INTEGER NOT NULL,
+    PRIMARY KEY (frame, id)
+);
+"""
+_PAGE = 64
+
+
+class Run:
+    """An open run. Each write is one transaction, so a kill leaves every written frame whole."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        with self._explained():
+            self._database = sqlite3.connect(path, timeout=30)
+
+    @classmethod
+    def create(cls, path: Path, settings: dict[str, Any]) -> Self:
+        """Start a run in the file `path`, which does not exist yet."""
+        run = cls(path)
+        with run._explained():
+            run._database.executescript(f"BEGIN; {_SCHEMA}")
+        run.update(settings)
+        return run
+
+    @classmethod
+    def open(cls, path: str | Path) -> Self:
+        """Open a run, given its folder or its file."""
+        path = Path(path) / RUN_FILE if Path(path).is_dir() else Path(path)
+        if not path.is_file():
+            raise MasktrailError(f"{path} does not exist")
+        run = cls(path)
+        try:
+            if run._query("PRAGMA application_id") != [(_APPLICATION_ID,)]:
+                raise MasktrailError(f"{path} is not a masktrail run")
+            [(version,)] = run._query("PRAGMA user_version")
+            if version > FORMAT_VERSION:
+                raise MasktrailError(f"{path} has format version {version}; upgrade masktrail to open it")
+        except MasktrailError:
+            run.close()
+            raise
+        return run
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._database.close()
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """What the run was made from, and how far it got."""
+        return {key: json.loads(value) for key, value in self._query("SELECT key, value FROM settings")}
+
+    def update(self, settings: dict[str, Any], frame: Frame | None = None) -> None:
+        """Store settings and, in the same transaction, a frame in place of any with its index."""
+        with self._explained(), self._database as database:
+            rows = [(key, json.dumps(value)) for key, value in settings.items()]
+            database.executemany("REPLACE INTO settings VALUES (?, ?)", rows)
+            if frame is None:
+                return
+            assert frame.size is not None
+            row = frame.index, frame.time, *frame.size, frame.name
+            database.execute("REPLACE INTO frames VALUES (?, ?, ?, ?, ?)", row)
+            database.execute("DELETE FROM instances WHERE frame = ?", (frame.index,))
+            for item in frame.instances:
+                counts = item.mask.to_rle()["counts"] if item.mask else None
+                database.execute("REPLACE INTO objects VALUES (?, ?)", (item.id, item.label))
+                database.execute(
+                    "INSERT INTO instances VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                    (frame.index, item.id, item.score, *item.box, counts, item.model_labelled),
+                )
+
+    def __len__(self) -> int:
+        return int(self._query("SELECT COUNT(*) FROM frames")[0][0])
+
+    def frame(self, index: int) -> Frame | None:
+        """The frame with this index, if it is stored."""
+        rows = self._query("SELECT * FROM frames WHERE frame = ?", index)
+        return self._frame(*rows[0]) if rows else None
+
+    def frames(self) -> Iterator[Frame]:
+        """Every stored frame in order. They are read in pages, so that a slow reader blocks no writer."""
+        last = -1
+        while rows := self._query("SELECT * FROM frames WHERE frame > ? ORDER BY frame LIMIT ?", last, _PAGE):
+            yield from (self._frame(*row) for row in rows)
+            last = rows[-1][0]
+
+    def clip(self) -> Clip:
+        """The run as a clip, which stays readable after the run is closed."""
+        settings, path = self.settings, self.path
+
+        def read() -> Iterator[Frame]:
+            with closing(Run(path)) as run:
+                yield from run.frames()
+
+        media = Path(settings["media"]) if settings.get("media") else None
+        return Clip(settings["name"], Replay(read), path, media if media and media.exists() else None)
+
+    def _frame(self, index: int, time: float, height: int, width: int, name: str | None) -> Frame:
+        rows = self._query(
+            "SELECT id, x0, y0, x1, y1, mask, label, score, model_labelled"
+            " FROM instances JOIN objects USING (id) WHERE frame = ? ORDER BY id",
+            index,
+        )
+        instances = tuple(
+            Instance(
+                id_,
+                (x0, y0, x1, y1),
+                Mask.from_rle((height, width), counts) if counts else None,
+                label,
+                score,
+                model_labelled=bool(model_labelled),
+            )
+            for id_, x0, y0, x1, y1, counts, label, score, model_labelled in rows
+        )
+        return Frame(index, instances, (height, width), time, name)
+
+    def _query(self, sql: str, *values: object) -> list[Any]:
+        with self._explained():
+            return self._database.execute(sql, values).fetchall()
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            raise MasktrailError(f"{self.path}: {error}") from error
