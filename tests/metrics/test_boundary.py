@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import ndimage
 
 from masktrail.core import Mask
-from masktrail.metrics.vos import boundary_f
+from masktrail.metrics.boundary import boundary_f
 
 
 def whole_frame_f(truth, prediction):
