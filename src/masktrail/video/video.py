@@ -1,0 +1,60 @@
+"""What every source of pictures offers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from pathlib import Path
+
+from masktrail.core import MasktrailError, Picture, Size, Span
+
+LONGEST_SIDE = 16384
+EVERY_FRAME = Span()
+DEFAULT_FPS = 24.0
+
+
+class Video(ABC):
+    """The frames of a file, an image folder, a camera or a stream, as a player shows them.
+
+    `source` is safe to print and store. A `live` video can be read once, and has no `path` or `length`.
+    `broke_off` says where and why the frames end early. Some breaks are only met while reading, and they
+    shorten `length`, so look at both again afterwards.
+    """
+
+    name: str
+    source: str
+    size: Size
+    fps: float
+    path: Path | None = None
+    length: int | None = None
+    broke_off: str | None = None
+
+    @property
+    def live(self) -> bool:
+        return self.path is None
+
+    @abstractmethod
+    def pictures(self, span: Span = EVERY_FRAME) -> Iterator[Picture]:
+        """The frames of `span` in display order, each with pixels of its own."""
+
+    @abstractmethod
+    def pictures_backwards(self, span: Span = EVERY_FRAME) -> Iterator[Picture]:
+        """The frames of `pictures(span)`, last first."""
+
+    def picture(self, index: int) -> Picture:
+        """Frame `index`, counted from 0."""
+        found = next(self.pictures(Span(index, index + 1)), None) if index >= 0 else None
+        if found is None:
+            extent = f": its frames are 0 to {self.length - 1}" if self.length else ""
+            raise MasktrailError(f"{self.source} has no frame {index}{extent}")
+        return found
+
+    def _break_off(self, index: int, reason: str) -> None:
+        """Note that frame `index` and all after it cannot be had."""
+        self.broke_off = f"{self.source} breaks off at frame {index}: {reason}"
+        if not self.live:
+            self.length = index
+
+
+def check_size(size: Size, source: object) -> None:
+    """Refuse a frame that is past the limit."""
+    if max(size) > LONGEST_SIDE:
+        raise MasktrailError(f"{source} is {size[1]}x{size[0]} pixels: the limit is {LONGEST_SIDE} a side")
