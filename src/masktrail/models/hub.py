@@ -1,0 +1,108 @@
+"""Finding a pretrained model's files, in a folder or on the Hugging Face Hub."""
+
+import json
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from masktrail.core import MasktrailError
+
+_CONFIG, _WEIGHTS = "config.json", "model.safetensors"
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """A model in transformers' layout, with safetensors weights. `name` is what the user called it."""
+
+    name: str
+    folder: Path
+    config: dict[str, Any]
+
+    @classmethod
+    def find(cls, model: str | Path, *more_files: str) -> "Checkpoint":
+        """From a folder or a Hub name. The network is used only for files that are not in the Hub's cache."""
+        files = _CONFIG, _WEIGHTS, *more_files
+        folder = Path(model)
+        if not folder.is_dir():
+            for file in files:
+                folder = _fetch(str(model), file).parent
+        for file in files:
+            if not (folder / file).is_file():
+                raise MasktrailError(f"model {model} has no {file}")
+        try:
+            return cls(str(model), folder, dict(json.loads((folder / _CONFIG).read_bytes())))
+        except (TypeError, ValueError) as error:
+            raise MasktrailError(f"{folder / _CONFIG} is not a model's configuration: {error}") from error
+
+    def key(self, code: Path) -> str:
+        """A text that changes with the checkpoint, and with the source in the folder `code` that runs it."""
+        weights = (self.folder / _WEIGHTS).resolve()
+        source = [path.read_bytes() for path in sorted(code.glob("*.py"))]
+        return repr((str(weights), weights.stat().st_size, weights.stat().st_mtime_ns, self.config, source))
+
+    def load(self, model_class: Any, **options: Any) -> Any:
+        """The transformers model in float32, ready for inference. Every weight must be in the file."""
+        import torch
+        from safetensors import SafetensorError
+
+        try:
+            with _quiet_transformers():
+                model, report = model_class.from_pretrained(
+                    self.folder,
+                    dtype=torch.float32,
+                    use_safetensors=True,
+                    output_loading_info=True,
+                    **options,
+                )
+        except (OSError, RuntimeError, SafetensorError, ValueError) as error:
+            raise MasktrailError(f"model {self.name} does not load: {str(error).splitlines()[0]}") from error
+        if report["missing_keys"]:
+            raise MasktrailError(f"model {self.name} lacks weights, such as {min(report['missing_keys'])}")
+        return model.eval().requires_grad_(False)
+
+
+def _fetch(name: str, file: str) -> Path:
+    from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
+
+    # The client logs each retry; a failure is reported below, once.
+    logger = logging.getLogger("huggingface_hub")
+    level = logger.level
+    logger.setLevel(logging.ERROR)
+    try:
+        cached = try_to_load_from_cache(name, file)
+        return Path(cached if isinstance(cached, str) else hf_hub_download(name, file))
+    except errors.HFValidationError as error:
+        raise MasktrailError(f"unknown model {name!r}: it is neither a folder nor a Hub name") from error
+    except errors.RemoteEntryNotFoundError as error:
+        raise MasktrailError(f"model {name} has no {file}") from error
+    except Exception as error:
+        answer = getattr(error, "response", None) or getattr(error.__cause__, "response", None)
+        if answer is not None and answer.status_code in (401, 403, 404):
+            message = (
+                f"unknown model {name!r}: it is not a folder, and the Hugging Face Hub does not offer it"
+            )
+        elif isinstance(error, OSError) and error.errno:
+            message = f"cannot store the weights of {name}: {error.strerror}"
+        else:
+            message = f"cannot download {name} from the Hugging Face Hub; check the network or give a folder"
+        raise MasktrailError(message) from error
+    finally:
+        logger.setLevel(level)
+
+
+@contextmanager
+def _quiet_transformers() -> Iterator[None]:
+    from transformers.utils import logging as output
+
+    verbosity, bars = output.get_verbosity(), output.is_progress_bar_enabled()
+    output.set_verbosity_error()
+    output.disable_progress_bar()
+    try:
+        yield
+    finally:
+        output.set_verbosity(verbosity)
+        if bars:
+            output.enable_progress_bar()
