@@ -27,10 +27,7 @@ class GridPositions(nn.Module):
         """From the x and y of each token (rows, columns, 2) to the encodings of the encoder's patches, the
         memory attention's queries, their rotation, a memory's places, and the decoder's tokens."""
         rows, columns = cells.shape[:2]
-        down, across = (
-            _bicubic(self.background.shape[0], 4 * side, cells.device) for side in (rows, columns)
-        )
-        patches = (down @ (across @ self.background).flatten(1)).reshape(4 * rows, 4 * columns, -1)
+        patches = _stretch(_stretch(self.background.transpose(0, 1), 4 * columns).transpose(0, 1), 4 * rows)
         patches = patches + self.tile.repeat(
             4 * rows // self.tile.shape[0], 4 * columns // self.tile.shape[1], 1
         )
@@ -84,10 +81,12 @@ class PointerTokens(nn.Module):
         return values, torch.cat([positions, ones, 0 * ones], 1)
 
 
-def _bicubic(old: int, new: int, device: torch.device) -> Tensor:
-    """The matrix (new, old) that resamples an axis. Two products are far faster than resampling each channel."""
-    identity = torch.eye(int(old), device=device)[None, None]
-    return functional.interpolate(identity, size=(new, old), mode="bicubic")[0, 0]
+def _stretch(x: Tensor, length: int) -> Tensor:
+    """Resample the first of three axes, bicubically. As a matrix product it is many times faster."""
+    old = int(x.shape[0])
+    identity = torch.eye(old, device=x.device)[None, None]
+    matrix = functional.interpolate(identity, size=(length, old), mode="bicubic").reshape(-1, old)
+    return (matrix @ x.reshape(old, -1)).reshape(length, x.shape[1], x.shape[2])
 
 
 def _sine(shares: Tensor, width: int) -> Tensor:
