@@ -25,19 +25,19 @@ def colour(object_id: int) -> tuple[int, int, int]:
 def draw(pixels: NDArray[np.uint8], frame: Frame) -> NDArray[np.uint8]:
     """A copy of the RGB `pixels` with the masks, boxes and tags of `frame`."""
     canvas = pixels.copy()
-    paint(canvas, frame)
+    paint(canvas, pixels, frame)
     return canvas
 
 
-def paint(canvas: NDArray[np.uint8], frame: Frame) -> None:
-    """As `draw`, in place."""
+def paint(canvas: NDArray[np.uint8], pixels: NDArray[np.uint8], frame: Frame) -> None:
+    """As `draw`, onto a `canvas` copied from `pixels`. Masks cover whatever has been drawn on it since."""
     width = line_width(canvas)
     for instance in frame.instances:
         if instance.mask is None:
             x0, y0, x1, y1 = _box_within(canvas, instance)
             cv2.rectangle(canvas, (x0 - 1, y0 - 1), (x1, y1), colour(instance.id), width)
         else:
-            _paint_mask(canvas, instance.mask, colour(instance.id), width)
+            _paint_mask(canvas, pixels, instance.mask, colour(instance.id), width)
     for instance in frame.instances:
         _paint_tag(canvas, instance, width)
 
@@ -52,7 +52,9 @@ def _box_within(canvas: NDArray[np.uint8], instance: Instance) -> list[int]:
     return [round(min(max(edge, 0), limit)) for edge, limit in zip(instance.box, limits, strict=True)]
 
 
-def _paint_mask(canvas: NDArray[np.uint8], mask: Mask, rgb: tuple[int, int, int], width: int) -> None:
+def _paint_mask(
+    canvas: NDArray[np.uint8], pixels: NDArray[np.uint8], mask: Mask, rgb: tuple[int, int, int], width: int
+) -> None:
     if mask.size != canvas.shape[:2]:
         raise ValueError(f"a mask of size {mask.size} cannot be drawn on a picture of {canvas.shape[:2]}")
     x0, y0, x1, y1 = mask.box
@@ -62,7 +64,7 @@ def _paint_mask(canvas: NDArray[np.uint8], mask: Mask, rgb: tuple[int, int, int]
     solid = cv2.repeat(np.full((1, x1 - x0, 3), rgb, np.uint8), y1 - y0, 1)
     # The outline lies outside the mask, so that it does not hide an object of a few pixels.
     grown = cv2.dilate(inside, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * width + 1,) * 2))
-    cv2.copyTo(cv2.addWeighted(region, 1 - _TINT, solid, _TINT, 0), inside, region)
+    cv2.copyTo(cv2.addWeighted(pixels[y0:y1, x0:x1], 1 - _TINT, solid, _TINT, 0), inside, region)
     cv2.copyTo(solid, grown - inside, region)
 
 

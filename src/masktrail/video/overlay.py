@@ -31,7 +31,7 @@ class OverlayWriter(Encoder):
         canvas = picture.pixels.copy()
         for object_id, trail in self._trails.items():
             _paint_trail(canvas, np.array(trail), picture.time, colour(object_id))
-        paint(canvas, frame)
+        paint(canvas, picture.pixels, frame)
         self.add(canvas, picture.time)
 
     def _extend_trails(self, picture: Picture, frame: Frame) -> None:
