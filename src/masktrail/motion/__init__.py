@@ -1,1 +1,6 @@
-"""Camera and object motion."""
+"""How the camera and the objects move. Shared by both jobs."""
+
+from masktrail.motion.affine import Matrix, compose, invert, move_boxes, move_points
+from masktrail.motion.camera import CameraMotion
+
+__all__ = ["CameraMotion", "Matrix", "compose", "invert", "move_boxes", "move_points"]
