@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-_SAND, _EARTH, _MOSS = np.float32([[214, 192, 150], [176, 146, 106], [112, 138, 66]])
-_STONES = np.float32([[196, 190, 178], [160, 154, 146], [222, 212, 192], [168, 140, 112], [128, 124, 120]])
-_LEAVES = np.float32([[92, 140, 52], [124, 160, 58], [70, 118, 56], [170, 166, 70]])
+_SAND, _EARTH, _MOSS = np.array([[214, 192, 150], [176, 146, 106], [112, 138, 66]], np.float32)
+_STONES = np.array([[196, 190, 178], [160, 154, 146], [222, 212, 192], [168, 140, 112], [128, 124, 120]])
+_LEAVES = np.array([[92, 140, 52], [124, 160, 58], [70, 118, 56], [170, 166, 70]])
 _SHELL, _BLACK, _CREAM = (226, 44, 24), (26, 22, 24), (240, 232, 214)
 # A ladybird is drawn on a square of this side, heading right, and then shrunk.
 _SIDE = 256

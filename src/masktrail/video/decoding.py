@@ -43,8 +43,10 @@ def stated_fps(stream: av.VideoStream) -> float:
     return float(stream.guessed_rate or stream.average_rate or DEFAULT_FPS)
 
 
-def decode(stream: av.VideoStream, packets: Iterable[av.Packet]) -> Iterator[av.VideoFrame]:
-    """The frames in display order. Like a player, this passes over a packet that cannot be decoded."""
+def decode(
+    stream: av.VideoStream, packets: Iterable[av.Packet], refused: list[int] | None = None
+) -> Iterator[av.VideoFrame]:
+    """The frames in display order. A packet that cannot be decoded is passed over and noted in `refused`."""
     decoder = stream.codec_context
     for packet in chain(packets, [None]):
         frames = []
@@ -53,12 +55,14 @@ def decode(stream: av.VideoStream, packets: Iterable[av.Packet]) -> Iterator[av.
         except av.FFmpegError as error:
             if isinstance(error, MemoryError):
                 raise
+            if refused is not None and packet is not None and packet.pts is not None:
+                refused.append(packet.pts)
         yield from frames
 
 
 def whole_packets(container: InputContainer, stream: av.VideoStream) -> Iterator[av.Packet]:
     """The packets that hold data, up to the end or to the place where the container cannot be read."""
-    with suppress(av.FFmpegError):
+    with suppress(av.FFmpegError, IndexError):
         yield from (packet for packet in container.demux(stream) if packet.size)
 
 
@@ -74,5 +78,5 @@ def _footage(container: InputContainer, source: str) -> av.VideoStream:
     if decoder is None:
         raise MasktrailError(f"{source} uses a video codec that cannot be decoded")
     check_size((decoder.height, decoder.width), source)
-    decoder.thread_type, decoder.thread_count = "AUTO", _THREADS
+    decoder.thread_type, decoder.thread_count = "SLICE", _THREADS
     return stream

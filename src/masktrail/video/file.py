@@ -3,6 +3,7 @@
 import shutil
 import tempfile
 import warnings
+from bisect import bisect_right
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain, islice
@@ -35,8 +36,10 @@ class VideoFile(Video):
 
     def __init__(self, path: Path, source: str) -> None:
         self.path, self.name, self.source = path, path.stem, source
+        self._frame_threads = True
+        refused: list[int] = []
         with self._opened() as (container, stream):
-            frames = decode(stream, whole_packets(container, stream))
+            frames = decode(stream, whole_packets(container, stream), refused)
             first = next(frames, None)
             if first is None:
                 raise MasktrailError(f"{source} holds no frame that can be decoded")
@@ -44,7 +47,7 @@ class VideoFile(Video):
             opening = [first.pts, *(frame.pts for frame in islice(frames, _OPENING_FRAMES - 1))]
         with self._opened() as opened:
             survey = Survey.of(*opened)
-        timeline = survey.timeline(opening)
+        timeline = survey.timeline(opening, refused)
         if timeline is None:
             with self._opened() as opened:
                 timeline = survey.decoded_timeline(*opened)
@@ -58,8 +61,14 @@ class VideoFile(Video):
 
     def pictures(self, span: Span = EVERY_FRAME) -> Iterator[Picture]:
         reformatter = VideoReformatter()
-        for index, frame in self._frames(span.indices(self.length)):
-            yield Picture(index, float(self._timeline.times[index]), self._display.pixels(frame, reformatter))
+        wanted = span.indices(self.length)
+        # Between frames that lie several keyframes apart, seeking is cheaper than decoding.
+        far = max(_SHORTEST_STRETCH, 2 * self.length / len(self._timeline.keyframes))
+        hops = wanted.step > far and not self._timeline.numbered
+        for run in (range(index, index + 1) for index in wanted if index < self.length) if hops else [wanted]:
+            for index, frame in self._frames(run):
+                time = float(self._timeline.times[index])
+                yield Picture(index, time, self._display.pixels(frame, reformatter))
 
     def pictures_backwards(self, span: Span = EVERY_FRAME) -> Iterator[Picture]:
         shape, frame_bytes = (*self.size, 3), self.size[0] * self.size[1] * 3
@@ -98,6 +107,8 @@ class VideoFile(Video):
             if index <= last:
                 continue
             if held is not None and index > last + 1:
+                if self._frame_threads:
+                    break
                 lost = f"frames {last + 1} to {index - 1} are damaged, and frame {last} stands in for them"
                 warnings.warn(f"{self.source}: {lost}", MasktrailWarning, stacklevel=1)
                 yield from ((each, held) for each in range(last + 1, index) if each in wanted)
@@ -106,7 +117,12 @@ class VideoFile(Video):
             if index >= wanted[-1]:
                 return
             last, held = index, frame
-        self._break_off(last + 1, "the rest cannot be decoded")
+        if self._frame_threads:
+            # With a thread for each frame, a damaged packet takes intact frames with it. Look again without.
+            self._frame_threads = False
+            yield from self._frames(wanted[bisect_right(wanted, last) :])
+        else:
+            self._break_off(last + 1, "the rest cannot be decoded")
 
     def _decoded_around(self, start: int) -> Iterator[tuple[int, av.VideoFrame]]:
         """Frames with their numbers, from `start` or earlier to the end."""
@@ -128,6 +144,8 @@ class VideoFile(Video):
                 packets = self._packets_from(keyframe, container, stream, margin)
                 if packets is None:
                     continue
+                if self._frame_threads:
+                    stream.codec_context.thread_type = "AUTO"
                 for frame in decode(stream, packets):
                     index = self._timeline.index(frame.pts)
                     if index is not None and index >= keyframe:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import av
+from av.device import enumerate_input_devices
 from av.video.reformatter import VideoReformatter
 
 from masktrail.core import MasktrailError, Picture, Span
@@ -23,6 +24,7 @@ class LiveVideo(Video):
     def __init__(self, address: str, name: str, source: str, **settings: Any) -> None:
         self.name, self.source = name, source
         self._container, self._stream = open_container(address, source, timeout=_PATIENCE_SECONDS, **settings)
+        self._tick = float(self._stream.time_base or 0)
         self._fault: str | None = None
         self._frames = decode(self._stream, self._packets())
         first = next(self._frames, None)
@@ -44,10 +46,14 @@ class LiveVideo(Video):
     def pictures_backwards(self, span: Span = EVERY_FRAME) -> Iterator[Picture]:
         raise MasktrailError(f"{self.source} is live, and cannot be read backwards")
 
+    def close(self) -> None:
+        self._frames = iter(())
+        self._container.close()
+
     def _advance(self) -> bool:
         frame = next(self._frames, None)
         if frame is None:
-            self._container.close()
+            self.close()
             if self._fault:
                 self._break_off(self._index + 1, self._fault)
             return False
@@ -60,19 +66,24 @@ class LiveVideo(Video):
         return True
 
     def _packets(self) -> Iterator[av.Packet]:
-        self._tick = float(self._stream.time_base or 0)
         try:
             yield from (packet for packet in self._container.demux(self._stream) if packet.size)
         except av.FFmpegError as error:
             self._fault = reason(error)
+        except IndexError:
+            pass  # PyAV trips at the very end of a source in which a new stream has appeared.
 
 
 def open_camera(index: int) -> LiveVideo:
     """The camera with this number."""
-    address, kind, options = {
-        "darwin": (f"{index}:none", "avfoundation", {"framerate": "30"}),
-        "win32": (str(index), "vfwcap", {}),
-    }.get(sys.platform, (f"/dev/video{index}", "v4l2", {}))
+    address, kind, options = f"/dev/video{index}", "v4l2", dict[str, str]()
+    if sys.platform == "darwin":
+        address, kind, options = f"{index}:none", "avfoundation", {"framerate": "30"}
+    elif sys.platform == "win32":
+        names = [each.name for each in enumerate_input_devices("dshow") if "video" in each.media_types]
+        if not 0 <= index < len(names):
+            raise MasktrailError(f"camera {index} cannot be opened: there are {len(names)}, counted from 0")
+        address, kind = f"video={names[index]}", "dshow"
     return LiveVideo(address, f"camera{index}", f"camera {index}", format=kind, options=options)
 
 

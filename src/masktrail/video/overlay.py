@@ -58,6 +58,8 @@ def _paint_trail(
         x, y, columns, rows = cv2.boundingRect(piece)
         left, top = max(x - width, 0), max(y - width, 0)
         region = canvas[top : y + rows + width, left : x + columns + width]
-        inked = cv2.polylines(region.copy(), [piece - np.int32([left, top])], False, rgb, width, cv2.LINE_AA)
+        inked = cv2.polylines(
+            region.copy(), [piece - np.array([left, top], np.int32)], False, rgb, width, cv2.LINE_AA
+        )
         opacity = _TRAIL_OPACITY * (1 - (now - trail[end, 0]) / _TRAIL_SECONDS)
         cv2.addWeighted(inked, opacity, region, 1 - opacity, 0, dst=region)

@@ -1,6 +1,7 @@
 """Which frames a file holds, when each is shown, and where decoding can begin."""
 
 from array import array
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,9 +14,10 @@ from numpy.typing import NDArray
 from masktrail.video.decoding import decode, reason, stated_fps, whole_packets
 
 _CUT_SHORT = "the file ends early"
-# How far a sound file may fall short of the duration in its header, in seconds beyond its last frame.
-_DURATION_SLACK = 0.25
-_TRANSPORT_PACKET_SIZES = (188, 192, 204)
+# Audio codecs pad their stream, so an intact file may end this many seconds before its header says.
+_AUDIO_SLACK = 0.25
+_RECENT_PACKETS = 16
+_TRANSPORT_BLOCK_SIZES = (188, 192, 204)
 _NO_TIME = np.iinfo(np.int64).min
 
 
@@ -67,29 +69,35 @@ class Survey:
     @classmethod
     def of(cls, container: InputContainer, stream: av.VideoStream) -> "Survey":
         pts, is_key, is_shown = array("q"), array("b"), array("b")
-        end, torn, fault = 0.0, False, None
+        offsets: deque[int] = deque(maxlen=_RECENT_PACKETS)
+        ends: defaultdict[int, float] = defaultdict(float)
+        torn, fault = False, None
         try:
             for packet in container.demux():
-                if packet.pts is not None:
-                    end = max(end, (packet.pts + (packet.duration or 0)) * float(packet.time_base))
+                if packet.dts is not None or packet.pts is not None:
+                    ticks = max(packet.pts or 0, packet.dts or 0) + (packet.duration or 0)
+                    ends[packet.stream_index] = max(
+                        ends[packet.stream_index], ticks * float(packet.time_base)
+                    )
                 if packet.size and packet.stream_index == stream.index:
                     pts.append(_NO_TIME if packet.pts is None else packet.pts)
                     is_key.append(packet.is_keyframe)
                     is_shown.append(not packet.is_discard)
                     torn = packet.is_corrupt
+                    if packet.pos is not None:
+                        offsets.append(packet.pos)
         except av.FFmpegError as error:
             fault = f"the rest cannot be read ({reason(error)})"
         except IndexError:
             pass  # PyAV trips at the very end of a file in which a new stream has appeared.
-        size = container.size or 0
-        torn |= container.format.name == "mpegts" and all(size % each for each in _TRANSPORT_PACKET_SIZES)
-        if torn or _promises_more(container, stream, end):
+        torn |= container.format.name == "mpegts" and _ends_within_a_block(container.size or 0, offsets)
+        if torn or _promises_more(container, stream, ends):
             fault = _CUT_SHORT
         whole = slice(-1 if torn else None)
         flags = np.array(is_key, bool)[whole], np.array(is_shown, bool)[whole]
         return cls(np.array(pts)[whole], *flags, float(stream.time_base or 0), stated_fps(stream), fault)
 
-    def timeline(self, opening: list[int | None]) -> Timeline | None:
+    def timeline(self, opening: list[int | None], refused: list[int]) -> Timeline | None:
         """One frame for each packet, or None if that is belied by the `opening` frames' timestamps."""
         stored = self.pts[self.is_shown]
         keys = self.pts[self.is_shown & self.is_key]
@@ -97,8 +105,8 @@ class Survey:
             return None
         # A recording that begins between keyframes has packets before its first frame.
         stamps = np.sort(stored[stored >= opening[0]])
-        shared = min(len(stamps), len(opening))
-        if not shared or (np.diff(stamps) == 0).any() or stamps[:shared].tolist() != opening[:shared]:
+        expected = stamps[~np.isin(stamps, refused)][: len(opening)].tolist()
+        if not expected or (np.diff(stamps) == 0).any() or expected != opening[: len(expected)]:
             return None
         if self.fault:
             stamps = _before_first_hole(stamps, stored)
@@ -111,6 +119,8 @@ class Survey:
         frames = decode(stream, numbered(whole_packets(container, stream)))
         places = (frame.pts for frame in frames if frame.pts is not None and frame.pts < len(self.pts))
         stamps = np.fromiter(dict.fromkeys(places), np.int64)
+        if self.fault:
+            stamps = stamps[: len(stamps) - _reordering(stamps)]
         pts = self.pts[stamps]
         steps = np.diff(pts.astype(np.float64)) * self.tick
         # AVI stamps packets in stored order, so there the rising order gives the true times.
@@ -128,13 +138,22 @@ def numbered(packets: Iterable[av.Packet]) -> Iterator[av.Packet]:
         yield packet
 
 
-def _promises_more(container: InputContainer, stream: av.VideoStream, end: float) -> bool:
-    """Whether the header tells of more than the packets, which `end` at that many seconds."""
-    kind, slack = container.format.name, _DURATION_SLACK + 1 / stated_fps(stream)
+def _ends_within_a_block(file_size: int, offsets: deque[int]) -> bool:
+    """A transport stream states no length, but its packets begin on blocks of one size."""
+    sizes = [size for size in _TRANSPORT_BLOCK_SIZES if len({offset % size for offset in offsets}) == 1]
+    return bool(sizes) and all((file_size - offsets[-1]) % size for size in sizes)
+
+
+def _promises_more(container: InputContainer, stream: av.VideoStream, ends: defaultdict[int, float]) -> bool:
+    """Whether the header tells of more than the packets, which reach `ends` seconds in each stream."""
+    kind, slack = (
+        container.format.name,
+        1.5 / stated_fps(stream) + _AUDIO_SLACK * bool(container.streams.audio),
+    )
     if kind == "avi":
-        return stream.frames * float(stream.time_base or 0) > end + slack
+        return stream.frames * float(stream.time_base or 0) > ends[stream.index] + slack
     if kind in ("matroska,webm", "flv"):
-        return (container.duration or 0) / av.time_base > end + slack
+        return (container.duration or 0) / av.time_base > max(ends.values(), default=0) + slack
     entries = stream.index_entries
     if not (kind.startswith("mov") and len(entries)):
         return False
@@ -142,9 +161,14 @@ def _promises_more(container: InputContainer, stream: av.VideoStream, end: float
     return last.pos + last.size > (container.size or 0)
 
 
+def _reordering(stamps: NDArray[np.int64]) -> int:
+    """The most places that a frame moves between stored order and display order."""
+    return int(np.abs(stamps.argsort() - np.arange(len(stamps))).max(initial=0))
+
+
 def _before_first_hole(stamps: NDArray[np.int64], stored: NDArray[np.int64]) -> NDArray[np.int64]:
     """Drop the last frames of a cut file if they were stored ahead of frames that the cut has taken."""
-    reach = int(np.abs(stored.argsort() - np.arange(len(stored))).max())
+    reach = _reordering(stored)
     if not reach or len(stamps) < 3:
         return stamps
     steps = np.diff(stamps)

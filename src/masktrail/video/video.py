@@ -47,6 +47,9 @@ class Video(ABC):
             raise MasktrailError(f"{self.source} has no frame {index}{extent}")
         return found
 
+    def close(self) -> None:  # noqa: B027
+        """Let go of a camera or a stream. Files and folders hold nothing open between passes."""
+
     def _break_off(self, index: int, reason: str) -> None:
         """Note that frame `index` and all after it cannot be had."""
         self.broke_off = f"{self.source} breaks off at frame {index}: {reason}"
