@@ -1,7 +1,7 @@
 """The labels of one video: the stream that every format is read into and written from."""
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from masktrail.core.frame import Frame
@@ -20,6 +20,18 @@ class Clip:
     frames: Iterable[Frame]
     origin: Path
     media: Path | None = None
+    still: bool = False
+    """The clip is one image of a set of unrelated ones."""
+    open_ended: bool = False
+    """The source does not say how long the video is. Any frames after the last listed one are empty."""
+    split: str | None = None
+    """The part of a data set that the clip belongs to, such as `train`."""
+    number: int | None = None
+    """The source's id for the video or image, by which results files name it."""
+    categories: Mapping[int, str] = field(default_factory=dict)
+    """The source's class names by its ids, including classes that have no instance here."""
+    object_frames: Mapping[int, frozenset[int]] = field(default_factory=dict)
+    """For YouTube-VOS, the indices of the frames that `meta.json` lists for each object."""
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,15 @@
+"""What a reader is told besides its path."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from masktrail.core import Clip
+
+
+@dataclass(frozen=True)
+class Context:
+    """`like` is the ground truth that the labels answer to. `media` is the footage that the user named."""
+
+    like: Sequence[Clip] = ()
+    media: Path | None = None

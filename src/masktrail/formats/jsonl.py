@@ -1,0 +1,109 @@
+"""masktrail's own text format: one line of JSON for every frame."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from masktrail.core import Clip, Frame, Instance, Replay, Size
+from masktrail.core.frame import DEFAULT_LABEL
+from masktrail.formats.context import Context
+from masktrail.formats.fields import checked, from_segmentation, short
+from masktrail.formats.files import at, lines, sequence_name
+from masktrail.formats.limits import frame_index, frame_size, whole
+
+
+def read(path: Path, context: Context) -> list[Clip]:
+    """One video is streamed. A file whose lines name their `video` holds several, and is read whole."""
+    if not any("video" in record for _, record in islice(_records(path), 1)):
+        return [Clip(sequence_name(path), Replay(lambda: _frames(path, partial(_records, path))), path)]
+    videos: dict[str, list[tuple[str, Any]]] = {}
+    for place, record in _records(path):
+        with at(path, place):
+            videos.setdefault(str(record["video"]), []).append((place, record))
+    return [
+        Clip(name, list(_frames(path, records.copy)), path, still=bool(records[0][1].get("still")))
+        for name, records in videos.items()
+    ]
+
+
+def _records(path: Path) -> Iterator[tuple[str, Any]]:
+    for place, line in lines(path):
+        with at(path, place):
+            try:
+                record = json.loads(line)
+            except json.JSONDecodeError as error:
+                raise ValueError(f"not JSON at column {error.colno}: {error.msg}") from error
+            if not isinstance(record, dict):
+                raise ValueError("a line is one JSON object")
+        yield place, record
+
+
+def _frames(path: Path, records: Any) -> Iterator[Frame]:
+    def parsed() -> Iterator[Frame]:
+        last = -1
+        for place, record in records():
+            with at(path, place):
+                frame = _frame(record)
+                if frame.index <= last:
+                    raise ValueError(f"frame {frame.index} comes after frame {last}")
+            last = frame.index
+            yield frame
+
+    # A frame without masks has the size of the one before; the first ones, of the first that has a size.
+    size = next((frame.size for frame in parsed() if frame.size), None)
+    for frame in parsed():
+        size = frame.size or size
+        yield replace(frame, size=size)
+
+
+def _frame(record: dict[str, Any]) -> Frame:
+    size = frame_size(*record["size"]) if record.get("size") else None
+    instances = []
+    for entry in record["instances"]:
+        mask = from_segmentation(entry.get("mask"), size)
+        size = mask.size if mask else size
+        x0, y0, x1, y1 = map(short, mask.box if mask and "box" not in entry else entry["box"])
+        label, score = str(entry.get("label", DEFAULT_LABEL)), float(entry.get("score", 1))
+        flags = bool(entry.get("crowd")), bool(entry.get("model_labelled"))
+        instances.append(Instance(whole(entry["id"]), (x0, y0, x1, y1), mask, label, score, *flags))
+    time, name = record.get("time"), record.get("name")
+    time = None if time is None else float(time)
+    return Frame(frame_index(record["frame"]), checked(instances), size, time, str(name) if name else None)
+
+
+def write(clips: Sequence[Clip], path: Path, *, plain: bool = False) -> None:
+    """`plain` leaves out the optional keys, for a file that has its run beside it."""
+    with path.open("w", encoding="ascii", newline="\n") as file:
+        for clip in clips:
+            header: dict[str, Any] = {"video": clip.name} if len(clips) > 1 or clip.still else {}
+            header |= {"still": True} if clip.still else {}
+            implied: Size | None = None
+            for frame in clip.frames:
+                instances = [_entry(item, plain) for item in frame.instances]
+                record = {"frame": frame.index, "time": frame.time, "instances": instances}
+                if not plain:
+                    record = header | record | ({"name": frame.name} if frame.name else {})
+                    if (
+                        frame.size
+                        and frame.size != implied
+                        and not any(item.mask for item in frame.instances)
+                    ):
+                        record["size"] = frame.size
+                implied = frame.size
+                file.write(json.dumps(record) + "\n")
+
+
+def _entry(item: Instance, plain: bool) -> dict[str, Any]:
+    entry = {
+        "id": item.id,
+        "label": item.label,
+        "score": float(item.score),
+        "box": [short(value) for value in item.box],
+        "mask": item.mask.to_rle() if item.mask else None,
+    }
+    flags = {"crowd": item.crowd, "model_labelled": item.model_labelled and not plain}
+    return entry | {key: True for key, value in flags.items() if value}
