@@ -5,6 +5,7 @@ import warnings
 
 import typer
 
+from masktrail.cli import evaluate
 from masktrail.core import MasktrailError, MasktrailWarning
 
 app = typer.Typer(
@@ -14,6 +15,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.add_typer(evaluate.app, name="eval")
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -1,22 +1,125 @@
-"""Ground truth beside its predictions, frame for frame. Whatever does not line up is an error."""
+"""Ground truth beside its predictions, sequence for sequence and frame for frame.
 
-from collections.abc import Iterator
+Whatever does not line up is an error, because a score of the part that does would look like any other.
+"""
 
-from masktrail.core import Clip, Frame, MasktrailError, Span
+import re
+import warnings
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from masktrail.core import Clip, Frame, MasktrailError, MasktrailWarning, Span
+from masktrail.formats.files import natural, stem
+
+_PART = "to score part of a video, use --frames"
+
+
+def pair_clips(truth: Sequence[Clip], predictions: Sequence[Clip]) -> list[tuple[Clip, Clip]]:
+    """Each true clip with the prediction of its name. Two single clips need not share a name."""
+    if not (truth and predictions):
+        raise MasktrailError("there is no sequence to score")
+    if len(truth) == len(predictions) == 1:
+        return [(truth[0], predictions[0])]
+    names = {clip.name for clip in truth}
+    by_name: dict[str, Clip] = {}
+    for clip in predictions:
+        # A run is named after its video, which may be just `video.mp4`, so its folder's name also serves.
+        folder = clip.origin.parent.name
+        in_own_folder = clip.origin.suffix in (".sqlite", ".jsonl") and not clip.still and folder in names
+        name = folder if in_own_folder and clip.name not in names else clip.name
+        if by_name.setdefault(name, clip) is not clip:
+            raise MasktrailError(f"{by_name[name].origin} and {clip.origin} both predict {name}")
+    missing = [clip for clip in truth if clip.name not in by_name]
+    extra = [clip for name, clip in by_name.items() if name not in names]
+    if missing:
+        others = f"; it has {_some(extra)}, which the truth lacks" if extra else ""
+        raise MasktrailError(f"the prediction lacks {_some(missing)}{others}")
+    if extra and not all(clip.split for clip in truth):
+        raise MasktrailError(f"the truth lacks the predicted {_some(extra)}")
+    if extra:
+        _warn(f"the split {truth[0].split} lacks the predicted {_some(extra)}; only the split is scored")
+    return [(clip, by_name[clip.name]) for clip in truth]
 
 
 def pair_frames(truth: Clip, prediction: Clip, frames: Span | None = None) -> Iterator[tuple[Frame, Frame]]:
     """Each labelled frame within `frames`, with its prediction."""
     span = frames or Span()
-    predicted = (frame for frame in prediction.frames if frame.index in span)
-    for wanted in (frame for frame in truth.frames if frame.index in span):
-        found = next(predicted, None)
-        if found is None or found.index != wanted.index:
-            raise MasktrailError(f"{prediction.origin} lacks frame {wanted.index} of {truth.origin}")
+    scored = skipped = gaps = 0
+    unlabelled, first_unlabelled, padded = False, None, False
+    for wanted, found, padding in aligned(truth, prediction):
+        frame = wanted or found
+        assert frame is not None
+        if wanted and span.stop is not None and wanted.index >= span.stop:
+            break
+        if frame.index not in span:
+            continue
+        if wanted is None:
+            unlabelled, first_unlabelled, skipped = True, first_unlabelled or frame, skipped + 1
+            continue
+        if found is None:
+            raise MasktrailError(f"{_name(prediction)} lacks {_place(wanted)} of {_name(truth)}; {_PART}")
         if wanted.size and found.size and wanted.size != found.size:
             raise MasktrailError(
-                f"{prediction.origin} and {truth.origin} differ in size at frame {found.index}"
+                f"{_name(prediction)}: {_place(found)} is {found.size[1]}x{found.size[0]} pixels, "
+                f"but {wanted.size[1]}x{wanted.size[0]} in {_name(truth)}"
             )
+        if padding and not padded and (wanted.instances or found.instances):
+            padded = True
+            _warn(f"{_name(padding)} ends before {_place(frame)}, so it counts as empty from there on")
+        gaps += unlabelled and scored > 0
+        scored, unlabelled = scored + 1, False
         yield wanted, found
-    if extra := next(predicted, None):
-        raise MasktrailError(f"{truth.origin} lacks frame {extra.index} of {prediction.origin}")
+    # Labels with a gap after most frames are sparse on purpose. A few gaps are lost files.
+    if first_unlabelled and 2 * gaps < max(scored, 2):
+        raise MasktrailError(
+            f"{_name(truth)} lacks {_place(first_unlabelled)} of {_name(prediction)}; {_PART}"
+        )
+    if not scored:
+        raise MasktrailError(f"{_name(truth)} has no labelled frame" + (f" in {frames}" if frames else ""))
+    if skipped and not truth.object_frames:
+        _warn(f"{_name(truth)} labels only {scored} of {scored + skipped} predicted frames; those are scored")
+
+
+def aligned(truth: Clip, prediction: Clip) -> Iterator[tuple[Frame | None, Frame | None, Clip | None]]:
+    """The frames of both clips in step, with None where one lacks a frame.
+
+    An open-ended clip is padded with empty frames, and is then given third. Frames that are named alike pair
+    by name, since a folder of masks does not say where in its video each one falls.
+    """
+    true_frames, found_frames = iter(truth.frames), iter(prediction.frames)
+    wanted, found = next(true_frames, None), next(found_frames, None)
+    patterns = {frame and frame.name and re.sub(r"\d", "0", stem(frame)) for frame in (wanted, found)}
+    by_name = len(patterns) == 1 and None not in patterns and not truth.still
+
+    def key(frame: Frame) -> Any:
+        return natural(stem(frame)) if by_name else frame.index
+
+    while wanted or found:
+        if wanted and found and key(wanted) == key(found):
+            yield wanted, found, None
+            wanted, found = next(true_frames, None), next(found_frames, None)
+        elif wanted and (found is None or key(wanted) < key(found)):
+            ended = found is None and prediction.open_ended
+            yield (wanted, Frame(wanted.index), prediction) if ended else (wanted, None, None)
+            wanted = next(true_frames, None)
+        elif found:
+            ended = wanted is None and truth.open_ended
+            yield (Frame(found.index), found, truth) if ended else (None, found, None)
+            found = next(found_frames, None)
+
+
+def _name(clip: Clip) -> str:
+    return str(clip.origin) if clip.name in str(clip.origin) else f"{clip.origin} ({clip.name})"
+
+
+def _place(frame: Frame) -> str:
+    return f"frame {frame.index} ({stem(frame)})" if frame.name else f"frame {frame.index}"
+
+
+def _some(clips: Sequence[Clip]) -> str:
+    more = f" and {len(clips) - 1} more" if len(clips) > 1 else ""
+    return f"{'image' if clips[0].still else 'sequence'} {clips[0].name} ({clips[0].origin}){more}"
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, MasktrailWarning, stacklevel=3)
