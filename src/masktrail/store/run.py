@@ -101,6 +101,11 @@ class Run:
     def __len__(self) -> int:
         return int(self._query("SELECT COUNT(*) FROM frames")[0][0])
 
+    def count_objects(self) -> dict[str, int]:
+        """How many distinct objects have each label, commonest first."""
+        seen = "SELECT label, COUNT(*) FROM objects WHERE id IN (SELECT id FROM instances)"
+        return dict(self._query(f"{seen} GROUP BY label ORDER BY 2 DESC, 1"))
+
     def frame(self, index: int) -> Frame | None:
         """The frame with this index, if it is stored."""
         rows = self._query("SELECT * FROM frames WHERE frame = ?", index)

@@ -1,0 +1,40 @@
+"""The arguments that `follow` and `detect` share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from masktrail.results import Output
+
+Source = Annotated[
+    str,
+    typer.Argument(
+        metavar="VIDEO", help="A video, a folder of images, an image, a camera index or a stream URL."
+    ),
+]
+Folder = Annotated[Path, typer.Option("--output", "-o", metavar="RUN", help="The folder for the results.")]
+Model = Annotated[str, typer.Option(metavar="NAME|DIR", help="A Hugging Face Hub name, or a folder.")]
+Frames = Annotated[
+    str,
+    typer.Option(metavar="START:STOP[:STEP]", show_default=False, help="Only these frames, counted from 0."),
+]
+Formats = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--format",
+        metavar="FORMAT",
+        help="A file to make from the run. Repeatable.  [default: overlay, jsonl]",
+    ),
+]
+Device = Annotated[str, typer.Option(metavar="D", help="auto, cpu, cuda, cuda:N, mps or torch-cpu.")]
+Resume = Annotated[bool, typer.Option("--resume", help="Go on with an interrupted run.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace an existing run.")]
+
+
+def output_of(folder: Path, formats: list[str] | None, resume: bool, overwrite: bool) -> "Output":
+    from masktrail.results import Output
+
+    names = [name for entry in formats or () for name in entry.split(",")]
+    return Output(folder, names or Output.formats, resume, overwrite)

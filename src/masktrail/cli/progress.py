@@ -1,0 +1,57 @@
+"""What a job shows while it runs, and when it ends."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import typer
+
+if TYPE_CHECKING:
+    from masktrail.results import Progress, Summary
+
+_SECONDS_BETWEEN_LOG_LINES = 10
+
+
+@contextmanager
+def progress_bar() -> Iterator["Progress"]:
+    """A bar for each stage, with its rate and the time left. Ctrl-C ends with a word on how to go on."""
+    from tqdm import tqdm
+
+    bars: dict[str, tqdm] = {}
+    pace = {} if sys.stderr.isatty() else {"mininterval": _SECONDS_BETWEEN_LOG_LINES}
+
+    def show(stage: str, done: int, total: int | None) -> None:
+        if stage not in bars:
+            close()
+            bars[stage] = tqdm(desc=stage, initial=done, total=total, unit="frame", smoothing=0.05, **pace)
+        bars[stage].total = total
+        bars[stage].update(done - bars[stage].n)
+
+    def close() -> None:
+        while bars:
+            bars.popitem()[1].close()
+
+    try:
+        yield show
+    except KeyboardInterrupt:
+        if bars:
+            close()
+            typer.echo("Stopped. Finished frames are kept: add --resume to go on.", err=True)
+        raise
+    finally:
+        close()
+
+
+def show_summary(summary: "Summary") -> None:
+    counts = ", ".join(f"{label}: {count}" for label, count in summary.objects.items())
+    objects = _several(sum(summary.objects.values()), "object") + (f" ({counts})" if counts else "")
+    typer.echo(
+        f"{objects} in {_several(summary.frames, 'frame')}; {summary.seconds:.1f} s with {summary.runtime}"
+    )
+    for file in summary.files:
+        typer.echo(f"  {file}")
+
+
+def _several(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,81 @@
+"""Where a run goes, and what may be replaced there."""
+
+import hashlib
+import os
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from platformdirs import user_cache_path
+
+from masktrail.core import MasktrailError
+from masktrail.formats import WRITABLE, path_in_run
+from masktrail.formats.registry import chosen
+from masktrail.store import RUN_FILE
+
+
+@dataclass(frozen=True)
+class Output:
+    """A run folder, and the `formats` to make from the stored run once it is complete."""
+
+    folder: str | Path
+    formats: Sequence[str] = ("overlay", "jsonl")
+    resume: bool = False
+    overwrite: bool = False
+
+    def __post_init__(self) -> None:
+        if self.resume and self.overwrite:
+            raise MasktrailError("choose one of --resume and --overwrite")
+        names = [self.formats] if isinstance(self.formats, str) else self.formats
+        formats = dict.fromkeys(chosen(name, WRITABLE) for name in names)
+        object.__setattr__(self, "formats", tuple(name for name in formats if name != "run"))
+
+    @classmethod
+    def of(cls, output: "Output | str | Path") -> "Output":
+        return output if isinstance(output, Output) else cls(output)
+
+    @property
+    def run_file(self) -> Path:
+        return Path(self.folder, RUN_FILE)
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep other processes from writing this run. The lock is outside the folder, which may not exist."""
+        name = hashlib.sha256(os.fsencode(Path(self.folder).resolve())).hexdigest()[:16]
+        try:
+            lock = FileLock(user_cache_path("masktrail") / "locks" / name).acquire(blocking=False)
+        except Timeout:
+            raise MasktrailError(f"{self.folder} is being written by another masktrail process") from None
+        with lock:
+            yield
+
+    def check(self, made: Sequence[str], video: Path | None) -> None:
+        """Refuse to replace anything but the formats that an earlier run here has `made`."""
+        home = next(path for path in (Path(self.folder), *self.run_file.absolute().parents) if path.exists())
+        if not home.is_dir():
+            raise MasktrailError(f"{home} is a file, and a run needs a folder")
+        if not os.access(home, os.W_OK):
+            raise MasktrailError(f"{home} cannot be written to")
+        if self.run_file.exists() and not (self.resume or self.overwrite):
+            raise MasktrailError(
+                f"{self.folder} holds a run; pass --resume to go on, or --overwrite to replace it"
+            )
+        for format in {*self.formats, *made}:
+            path = path_in_run(format, self.folder)
+            if video and video.resolve().is_relative_to(path.resolve()):
+                raise MasktrailError(f"{path} would be replaced, but the video is read from it")
+            if format not in made and path.is_dir() and any(path.iterdir()):
+                raise MasktrailError(f"{path} is in the way and is not from a run; choose another folder")
+            if format not in made and path.is_file() and not self.overwrite:
+                raise MasktrailError(f"{path} exists; pass --overwrite to replace it")
+
+    def remove(self, formats: Sequence[str]) -> None:
+        """Delete files that were made from a run which is being replaced."""
+        for path in (path_in_run(format, self.folder) for format in formats):
+            if path.is_dir() and not path.is_symlink():
+                shutil.rmtree(path)
+            else:
+                path.unlink(missing_ok=True)
