@@ -10,7 +10,7 @@ import cv2
 
 from masktrail.core import Frame, Picture
 from masktrail.video import OverlayWriter, colour, open_video, write_video
-from masktrail.video.scene import FPS, draw_scene
+from masktrail.video.scene import draw_scene
 
 LENGTH = 48
 ROUNDS = 3
@@ -39,7 +39,7 @@ def read_with_opencv(path: Path, indices: Iterable[int] | None = None) -> None:
 
 
 def write_overlay(path: Path, scene: list[tuple[Picture, Frame]]) -> None:
-    with OverlayWriter(path, scene[0][0].size, FPS) as writer:
+    with OverlayWriter(path) as writer:
         for picture, frame in scene:
             writer.write(picture, frame)
 
@@ -54,13 +54,13 @@ def write_tinted_whole_frames(path: Path, scene: list[tuple[Picture, Frame]]) ->
             painted[instance.mask.to_array()] = colour(instance.id)
         return Picture(picture.index, picture.time, cv2.addWeighted(painted, 0.4, picture.pixels, 0.6, 0))
 
-    write_video(path, (tinted(*pair) for pair in scene), FPS)
+    write_video(path, (tinted(*pair) for pair in scene))
 
 
 def compare(height: int, folder: Path) -> None:
     scene = list(draw_scene(0, LENGTH, (height, round(height * 8 / 9) * 2)))
     clip, overlay = folder / "clip.mp4", folder / "overlay.mp4"
-    write_video(clip, (picture for picture, _ in scene), FPS)
+    write_video(clip, (picture for picture, _ in scene))
     video = open_video(clip)
     jobs = {
         "open and read": (lambda: read(open_video(clip).pictures()), lambda: read_with_opencv(clip)),

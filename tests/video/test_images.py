@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from PIL import Image, ImageOps
 from video.footage import SIZE, numbered_pixels, numbers
 
-from masktrail.core import MasktrailError, Span
+from masktrail.core import MasktrailError, MasktrailWarning, Span
 from masktrail.video import image_files, open_video, read_image
 
 
@@ -72,12 +72,12 @@ def test_pixel_types(tmp_path, name, mode, value, rgb):
     assert pixels[1, 1].tolist() == pytest.approx(rgb, abs=1)
 
 
-@pytest.mark.parametrize("suffix", ["jpg", "png", "tif", "webp"])
+@pytest.mark.parametrize("suffix", ["jpg", "png", "tif", "webp", "heic", "avif"])
 @pytest.mark.parametrize("orientation", range(1, 9))
 def test_exif_orientation(tmp_path, suffix, orientation):
     exif, path = Image.Exif(), tmp_path / f"a.{suffix}"
     exif[274] = orientation
-    Image.fromarray(numbered_pixels(5)).save(path, exif=exif)
+    Image.fromarray(numbered_pixels(5)).save(path, exif=exif.tobytes())
     video = open_video(path)
     with Image.open(path) as image:
         assert np.array_equal(video.picture(0).pixels, ImageOps.exif_transpose(image))
@@ -98,6 +98,17 @@ def test_a_half_written_image_ends_the_video(tmp_path):
     video = open_video(tmp_path)
     assert (numbers(video.pictures()), video.length) == ([0, 1], 2)
     assert f"breaks off at frame 2: {half} cannot be read" in video.broke_off
+
+
+@pytest.mark.parametrize("kept_bytes", [0, 500])
+@pytest.mark.parametrize("spoilt", [0, 1])
+def test_a_spoilt_still_does_not_take_the_others_with_it(tmp_path, spoilt, kept_bytes):
+    path = fill(tmp_path, ["0.bmp", "1.bmp", "2.bmp"]) / f"{spoilt}.bmp"
+    path.write_bytes(path.read_bytes()[:kept_bytes])
+    video = open_video(tmp_path, stills=True)
+    with pytest.warns(MasktrailWarning, match=rf"{spoilt}\.bmp .* it is left out"):
+        assert [picture.index for picture in video.pictures()] == [1 - spoilt, 2]
+    assert (video.size, video.length, video.broke_off) == (SIZE, 3, None)
 
 
 def test_a_frame_that_is_no_image_is_named_and_not_skipped(tmp_path):

@@ -100,6 +100,13 @@ def test_only_the_host_of_a_url_is_kept(rest, host):
     assert live._host(rest) == host
 
 
+@pytest.mark.parametrize("start", ["", "rtsp:", "rtsp//", "'rtsp://"])
+def test_a_mistyped_url_is_not_repeated(start):
+    with pytest.raises(MasktrailError, match="scheme://host/path") as caught:
+        open_video(f"{start}admin:secret@127.0.0.1/live")
+    assert "secret" not in str(caught.value)
+
+
 def test_an_unknown_scheme():
     with pytest.raises(MasktrailError, match="neither a file nor a stream"):
         open_video("nonsense://127.0.0.1/a.mp4")

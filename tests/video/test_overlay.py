@@ -22,7 +22,7 @@ def block(box, size=(120, 160), object_id=1):
 
 def test_the_file_is_what_browsers_play(tmp_path):
     path = tmp_path / "over:lay 100%d.mp4"
-    with OverlayWriter(path, (121, 161), 30000 / 1001) as writer:
+    with OverlayWriter(path) as writer:
         writer.write(Picture(0, 0, np.full((121, 161, 3), (30, 200, 90), np.uint8)), Frame(0))
         assert not path.exists()
     assert list(tmp_path.iterdir()) == [path]
@@ -44,26 +44,51 @@ def test_the_file_is_what_browsers_play(tmp_path):
     ],
 )
 def test_times_are_kept(tmp_path, times, kept):
-    write_video(
-        tmp_path / "a.mp4", (Picture(n, time, numbered_pixels(n)) for n, time in enumerate(times)), 25
-    )
+    write_video(tmp_path / "a.mp4", (Picture(n, time, numbered_pixels(n)) for n, time in enumerate(times)))
     pictures = list(open_video(tmp_path / "a.mp4").pictures())
     assert numbers(pictures) == list(range(len(times)))
     assert [picture.time for picture in pictures] == pytest.approx(kept, abs=1e-4)
 
 
 def test_another_size_is_letterboxed(tmp_path):
-    with OverlayWriter(tmp_path / "a.mp4", (120, 160), 25) as writer:
-        writer.write(Picture(0, 0, grey((240, 120))), Frame(0, (block((40, 100, 80, 140), (240, 120)),)))
-    pixels = open_video(tmp_path / "a.mp4").picture(0).pixels
+    with OverlayWriter(tmp_path / "a.mp4") as writer:
+        writer.write(Picture(0, 0, grey()), Frame(0))
+        writer.write(Picture(1, 1, grey((240, 120))), Frame(0, (block((40, 100, 80, 140), (240, 120)),)))
+    pixels = open_video(tmp_path / "a.mp4").picture(1).pixels
     assert pixels[:, :44].max() < 12
     assert pixels[100, 80].tolist() == pytest.approx([100] * 3, abs=5)
     assert pixels[60, 80].tolist() == pytest.approx(60 + 0.4 * np.array(colour(1)), abs=12)
 
 
+def test_a_frame_too_large_for_players_is_shrunk(tmp_path):
+    write_video(tmp_path / "a.mp4", [Picture(0, 0, grey((64, 8192)))])
+    assert open_video(tmp_path / "a.mp4").size == (32, 4096)
+
+
+@pytest.mark.parametrize("fps", [2, 30000 / 1001, 240])
+def test_the_rate_and_the_duration_follow_from_the_times(tmp_path, fps):
+    write_video(tmp_path / "a.mp4", (Picture(n, n / fps, grey(SIZE)) for n in range(30)))
+    with av.open(tmp_path / "a.mp4") as container:
+        assert container.streams.video[0].average_rate == pytest.approx(fps, rel=1e-3)
+        assert container.duration / av.time_base == pytest.approx(30 / fps, abs=1e-3)
+
+
+def test_an_annotation_is_painted_over_the_objects(tmp_path):
+    def stripe(canvas, frame):
+        canvas[:, 40 * frame.index : 40 * frame.index + 16] = 255
+
+    background = grey()
+    with OverlayWriter(tmp_path / "a.mp4", stripe) as writer:
+        for index in range(2):
+            writer.write(Picture(index, index / 25, background), Frame(index, (block((30, 40, 90, 80)),)))
+    first, second = (picture.pixels[70].min(axis=1) for picture in open_video(tmp_path / "a.mp4").pictures())
+    assert min(first[8], second[48]) > 240
+    assert max(first[48], second[8], background.max()) < 170
+
+
 def test_a_trail_fades_and_ends_with_its_object(tmp_path):
     background = grey((120, 800))
-    with OverlayWriter(tmp_path / "a.mp4", (120, 800), 10) as writer:
+    with OverlayWriter(tmp_path / "a.mp4") as writer:
         for index in range(22):
             box = (30 * index, 50, 30 * index + 20, 70)
             instances = (block(box, (120, 800)),) if index != 20 else ()
@@ -77,11 +102,11 @@ def test_a_trail_fades_and_ends_with_its_object(tmp_path):
 
 def test_a_failure_leaves_the_earlier_file(tmp_path):
     (tmp_path / "a.mp4").write_text("earlier")
-    with pytest.raises(KeyboardInterrupt), OverlayWriter(tmp_path / "a.mp4", SIZE, 25) as writer:
+    with pytest.raises(KeyboardInterrupt), OverlayWriter(tmp_path / "a.mp4") as writer:
         for index in range(10):
             writer.write(Picture(index, index, grey(SIZE)), Frame(index))
         raise KeyboardInterrupt
-    with pytest.raises(MasktrailError, match="no frames"), OverlayWriter(tmp_path / "a.mp4", SIZE, 25):
+    with pytest.raises(MasktrailError, match="no frames"), OverlayWriter(tmp_path / "a.mp4"):
         pass
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
 
@@ -92,13 +117,13 @@ def test_a_full_disk(tmp_path, length):
     (tmp_path / ".a.mp4.partial").symlink_to("/dev/full")
     noise = np.random.default_rng(0).integers(0, 256, (length, *SIZE, 3), np.uint8)
     with pytest.raises(MasktrailError, match=r"a\.mp4 cannot be written: No space left"):
-        write_video(tmp_path / "a.mp4", (Picture(n, n / 25, noise[n]) for n in range(length)), 25)
+        write_video(tmp_path / "a.mp4", (Picture(n, n / 25, noise[n]) for n in range(length)))
     assert not list(tmp_path.iterdir())
 
 
 def test_a_missing_folder(tmp_path):
     with pytest.raises(MasktrailError, match="cannot be written: No such file"):
-        write_video(tmp_path / "gone" / "a.mp4", [Picture(0, 0, grey())], 25)
+        write_video(tmp_path / "gone" / "a.mp4", [Picture(0, 0, grey())])
 
 
 def test_a_tiny_object_is_tinted_outlined_and_not_covered():
@@ -143,5 +168,4 @@ def test_nearby_ids_have_distinct_colours():
     ids=["plain", "line break", "the default label", "in no font"],
 )
 def test_a_label_is_written_properly_or_not_at_all(label, is_written):
-    with_label, bare = (tags.tag(1, text, colour(1), 16) for text in (label, ""))
-    assert (with_label.shape[1] > bare.shape[1]) == is_written
+    assert tags.caption(1, label) == (f"1 {' '.join(label.split())}" if is_written else "1")

@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from masktrail.core import Frame, Instance, Mask
-from masktrail.video.tags import tag
+from masktrail.core import Box, Frame, Mask
+from masktrail.video.tags import caption, plate
 
 _TINT = 0.4
 _GOLDEN_RATIO = (math.sqrt(5) - 1) / 2
@@ -34,12 +34,25 @@ def paint(canvas: NDArray[np.uint8], pixels: NDArray[np.uint8], frame: Frame) ->
     width = line_width(canvas)
     for instance in frame.instances:
         if instance.mask is None:
-            x0, y0, x1, y1 = _box_within(canvas, instance)
+            x0, y0, x1, y1 = _box_within(canvas, instance.box)
             cv2.rectangle(canvas, (x0 - 1, y0 - 1), (x1, y1), colour(instance.id), width)
         else:
             _paint_mask(canvas, pixels, instance.mask, colour(instance.id), width)
     for instance in frame.instances:
-        _paint_tag(canvas, instance, width)
+        paint_text(canvas, caption(instance.id, instance.label), instance.box, colour(instance.id))
+
+
+def paint_text(canvas: NDArray[np.uint8], text: str, box: Box, rgb: tuple[int, int, int]) -> None:
+    """Put `text` on a coloured plate above `box`, or below it at the top of the frame."""
+    tag = plate(text, rgb, max(12, round(max(canvas.shape[:2]) / 80)))
+    rows, columns = min(tag.shape[0], canvas.shape[0]), min(tag.shape[1], canvas.shape[1])
+    x0, y0, x1, y1 = _box_within(canvas, box)
+    gap = 2 * line_width(canvas)
+    top = y0 - gap - rows
+    if top < 0:
+        top = y1 + gap if y1 + gap + rows <= canvas.shape[0] else 0
+    left = min(max((x0 + x1 - columns) // 2, 0), canvas.shape[1] - columns)
+    canvas[top : top + rows, left : left + columns] = tag[:rows, :columns]
 
 
 def line_width(canvas: NDArray[np.uint8]) -> int:
@@ -47,9 +60,9 @@ def line_width(canvas: NDArray[np.uint8]) -> int:
     return max(1, round(max(canvas.shape[:2]) / 720 + 0.4))
 
 
-def _box_within(canvas: NDArray[np.uint8], instance: Instance) -> list[int]:
+def _box_within(canvas: NDArray[np.uint8], box: Box) -> list[int]:
     limits = (canvas.shape[1], canvas.shape[0]) * 2
-    return [round(min(max(edge, 0), limit)) for edge, limit in zip(instance.box, limits, strict=True)]
+    return [round(min(max(edge, 0), limit)) for edge, limit in zip(box, limits, strict=True)]
 
 
 def _paint_mask(
@@ -66,17 +79,3 @@ def _paint_mask(
     grown = cv2.dilate(inside, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * width + 1,) * 2))
     cv2.copyTo(cv2.addWeighted(pixels[y0:y1, x0:x1], 1 - _TINT, solid, _TINT, 0), inside, region)
     cv2.copyTo(solid, grown - inside, region)
-
-
-def _paint_tag(canvas: NDArray[np.uint8], instance: Instance, width: int) -> None:
-    """Put the tag above the object, or below it at the top of the frame."""
-    text_height = max(12, round(max(canvas.shape[:2]) / 80))
-    plate = tag(instance.id, instance.label, colour(instance.id), text_height)
-    rows, columns = min(plate.shape[0], canvas.shape[0]), min(plate.shape[1], canvas.shape[1])
-    x0, y0, x1, y1 = _box_within(canvas, instance)
-    gap = 2 * width
-    top = y0 - gap - rows
-    if top < 0:
-        top = y1 + gap if y1 + gap + rows <= canvas.shape[0] else 0
-    left = min(max((x0 + x1 - columns) // 2, 0), canvas.shape[1] - columns)
-    canvas[top : top + rows, left : left + columns] = plate[:rows, :columns]

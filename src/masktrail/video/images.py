@@ -1,19 +1,22 @@
 """Images, and folders of them read as a video."""
 
 import re
+import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, UnidentifiedImageError
+from pillow_heif import register_heif_opener
 
-from masktrail.core import MasktrailError, Picture, Size, Span
+from masktrail.core import MasktrailError, MasktrailWarning, Picture, Size, Span
 from masktrail.video.display import Orientation
 from masktrail.video.video import DEFAULT_FPS, EVERY_FRAME, Video, check_size
 
-# Pillow reads HEIC only with a plug-in. It is listed so that such a frame is reported and not skipped.
+register_heif_opener()
+
 _SUFFIX = re.compile(r"\.(jpe?g|jpe|jfif|jp2|a?png|bmp|gif|tiff?|webp|avif|hei[cf]|p[bgpn]m|tga)", re.I)
 
 _EXIF_ORIENTATIONS = {
@@ -45,22 +48,26 @@ def is_still_image(path: Path) -> bool:
     if not _SUFFIX.fullmatch(path.suffix):
         return False
     with _opened(path) as image:
-        # The further pictures in a JPEG or TIFF are previews, depth maps or pages.
-        return image.format in ("MPO", "TIFF") or not getattr(image, "is_animated", False)
+        # The further pictures in a JPEG, HEIC or TIFF are previews, depth maps or pages.
+        return image.format in ("MPO", "HEIF", "TIFF") or not getattr(image, "is_animated", False)
 
 
 class ImageSequence(Video):
-    """One frame for each of `files`. Only their headers are read on opening."""
+    """One frame for each of `files`. Only their headers are read on opening.
+
+    `stills` are unrelated: they may differ in size, and one that cannot be read is left out with a warning.
+    """
 
     length: int
 
     def __init__(self, path: Path, source: str, files: list[Path], stills: bool) -> None:
         self.name = path.resolve().name if path.is_dir() else path.stem
-        self.path, self.source, self._files = path, source, files
-        self.size, self.fps, self.length = _shown_size(files[0]), DEFAULT_FPS, len(files)
-        for file in files[1:]:
+        self.path, self.source, self._files, self._stills = path, source, files, stills
+        self.fps, self.length = DEFAULT_FPS, len(files)
+        self.size = _first_size(files if stills else files[:1])
+        for file in () if stills else files[1:]:
             size = _shown_size(file)
-            if size != self.size and not stills:
+            if size != self.size:
                 raise MasktrailError(
                     f"{file} is {size[1]}x{size[0]} pixels, but {files[0].name} is "
                     f"{self.size[1]}x{self.size[0]}: the frames of a video have one size"
@@ -68,10 +75,10 @@ class ImageSequence(Video):
 
     def pictures(self, span: Span = EVERY_FRAME) -> Iterator[Picture]:
         for index in span.indices(self.length):
-            picture = self._read(index)
-            if picture is None:
+            if picture := self._read(index):
+                yield picture
+            elif not self._stills:
                 return
-            yield picture
 
     def pictures_backwards(self, span: Span = EVERY_FRAME) -> Iterator[Picture]:
         return filter(None, map(self._read, reversed(span.indices(self.length))))
@@ -81,9 +88,12 @@ class ImageSequence(Video):
         try:
             return Picture(index, index / self.fps, read_image(file), file.name)
         except MasktrailError as error:
-            if index == 0:
+            if self._stills and self.length > 1:
+                warnings.warn(f"{error}; it is left out", MasktrailWarning, stacklevel=1)
+            elif index == 0:
                 raise
-            self._break_off(index, str(error))
+            else:
+                self._break_off(index, str(error))
             return None
 
 
@@ -100,7 +110,7 @@ def _opened(path: Path) -> Iterator[Image.Image]:
             yield image
     except UnidentifiedImageError:
         raise MasktrailError(f"{path} is not an image of a kind that can be read") from None
-    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
+    except (OSError, EOFError, RuntimeError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
         raise MasktrailError(f"{path} cannot be read: {getattr(error, 'strerror', None) or error}") from None
 
 
@@ -114,6 +124,14 @@ def _orientation(image: Image.Image) -> Orientation:
 def _shown_size(path: Path) -> Size:
     with _opened(path) as image:
         return _orientation(image).size((image.height, image.width))
+
+
+def _first_size(files: list[Path]) -> Size:
+    """The size of the first of `files` that is an image."""
+    for file in files:
+        with suppress(MasktrailError):
+            return _shown_size(file)
+    return _shown_size(files[0])
 
 
 def _rgb(image: Image.Image) -> NDArray[np.uint8]:

@@ -14,7 +14,8 @@ from masktrail.video.video import Video
 def open_video(source: str | Path | int, *, stills: bool = False) -> Video:
     """Open a video file, a folder of images, one image, a camera index or a stream URL.
 
-    With `stills`, the images of a folder may differ in size, and `size` is that of the first.
+    With `stills`, the images of a folder may differ in size, and `size` is that of the first. One that
+    cannot be read is left out with a warning.
     """
     if isinstance(source, int):
         return open_camera(source)
@@ -26,8 +27,11 @@ def open_video(source: str | Path | int, *, stills: bool = False) -> Video:
         if re.fullmatch(r"[0-9]+", text):
             return open_camera(int(text))
         # One slash is enough, because a URL that has been through Path has lost the other.
-        if url := re.match(r"([A-Za-z][A-Za-z0-9+]+)://?(.*)", text, re.DOTALL):
+        if url := re.match(r"([A-Za-z][A-Za-z0-9+]+)://?(.*)", text.strip(), re.DOTALL):
             return open_stream(url[1].lower(), url[2])
+        # A mistyped URL may hold a password, so it is not repeated.
+        if re.search(r":[^\\/].*@|://", text):
+            raise MasktrailError("the video is neither a file nor a URL of the form scheme://host/path")
     try:
         return _open_path(Path(text).absolute(), text, stills)
     except OSError as error:

@@ -1,6 +1,7 @@
 """The video with its objects drawn on it."""
 
 from collections import deque
+from collections.abc import Callable
 from itertools import pairwise
 from pathlib import Path
 
@@ -12,18 +13,22 @@ from masktrail.core import Frame, Picture, Size
 from masktrail.video.drawing import colour, line_width, paint
 from masktrail.video.encoder import Encoder
 
+Annotate = Callable[[NDArray[np.uint8], Frame], None]
+"""Paints in place on the RGB pixels of a frame, after its objects have been drawn."""
+
 _TRAIL_SECONDS = 1.5
 _TRAIL_SHADES = 6
 _TRAIL_OPACITY = 0.9
 
 
 class OverlayWriter(Encoder):
-    """A context manager that writes an MP4 of `size` (height, width). Frames are given in rising order."""
+    """A context manager that writes an MP4. Frames are given in rising order."""
 
-    def __init__(self, path: str | Path, size: Size, fps: float) -> None:
-        super().__init__(path, size, fps)
+    def __init__(self, path: str | Path, annotate: Annotate | None = None) -> None:
+        super().__init__(path)
+        self._annotate = annotate
         self._trails: dict[int, deque[tuple[float, int, int]]] = {}
-        self._trail_size = size
+        self._trail_size: Size | None = None
 
     def write(self, picture: Picture, frame: Frame) -> None:
         """Append `picture`, which is left unchanged, with the objects of `frame` drawn on it."""
@@ -32,6 +37,8 @@ class OverlayWriter(Encoder):
         for object_id, trail in self._trails.items():
             _paint_trail(canvas, np.array(trail), picture.time, colour(object_id))
         paint(canvas, picture.pixels, frame)
+        if self._annotate:
+            self._annotate(canvas, frame)
         self.add(canvas, picture.time)
 
     def _extend_trails(self, picture: Picture, frame: Frame) -> None:

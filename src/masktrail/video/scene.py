@@ -9,9 +9,6 @@ from numpy.typing import NDArray
 
 from masktrail.core import Frame, Instance, Mask, Picture, Size
 from masktrail.video.artwork import draw_ground, draw_ladybird
-from masktrail.video.encoder import write_video
-
-__all__ = ["FPS", "draw_scene", "write_video"]
 
 FPS = 24.0
 _LABEL = "ladybird"

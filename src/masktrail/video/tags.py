@@ -12,6 +12,9 @@ from masktrail.core.frame import DEFAULT_LABEL
 Font = ImageFont.FreeTypeFont | ImageFont.ImageFont
 
 _LONGEST_LABEL = 32
+_TRIAL_HEIGHT = 12
+# More than a frame has objects, or each plate would be drawn anew in every frame.
+_KEPT = 4096
 # Fonts that come with Linux, macOS and Windows. None is Pillow's own, which has little more than ASCII.
 _FONTS = (
     "DejaVuSans-Bold.ttf",
@@ -28,32 +31,42 @@ _FONTS = (
 _IN_NO_FONT = "\U0010fffd"
 
 
-@lru_cache(maxsize=1024)
-def tag(object_id: int, label: str, rgb: tuple[int, int, int], text_height: int) -> NDArray[np.uint8]:
-    """RGB pixels that show the id, and the label unless it is the default or no font at hand can write it."""
-    words = " ".join(unicodedata.normalize("NFC", label).split())
+@lru_cache(maxsize=_KEPT)
+def caption(object_id: int, label: str) -> str:
+    """The id, and the label unless it is the default or no font at hand can write it."""
+    words = _one_line(label)
     if len(words) > _LONGEST_LABEL:
         words = words[: _LONGEST_LABEL - 3] + "..."
-    font = None if label == DEFAULT_LABEL else _font_for(words, text_height)
-    text = f"{object_id} {words}".strip() if font else str(object_id)
-    font = font or _font_for("", text_height)
-    assert font is not None
+    is_written = words and label != DEFAULT_LABEL and _font_for(words, _TRIAL_HEIGHT)
+    return f"{object_id} {words}" if is_written else str(object_id)
+
+
+@lru_cache(maxsize=_KEPT)
+def plate(text: str, rgb: tuple[int, int, int], text_height: int) -> NDArray[np.uint8]:
+    """RGB pixels that show `text` on the colour `rgb`."""
+    text = _one_line(text)
+    font = _font_for(text, text_height) or ImageFont.load_default(text_height)
     size = round(font.getlength(text) + 0.5 * text_height), round(1.3 * text_height)
-    plate = Image.new("RGB", size, rgb)
+    image = Image.new("RGB", size, rgb)
     ink = "black" if 0.3 * rgb[0] + 0.59 * rgb[1] + 0.11 * rgb[2] > 125 else "white"
-    ImageDraw.Draw(plate).text((size[0] / 2, text_height), text, ink, font, anchor="ms")
-    return np.asarray(plate)
+    ImageDraw.Draw(image).text((size[0] / 2, text_height), text, ink, font, anchor="ms")
+    return np.asarray(image)
 
 
-@lru_cache(maxsize=1024)
+def _one_line(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
 def _font_for(text: str, height: int) -> Font | None:
-    """The first font that has every character: one that it lacks comes out like any other that it lacks."""
-    for name in _FONTS:
-        if font := _font(name, height):
-            missing = bytes(font.getmask(_IN_NO_FONT))
-            if all(bytes(font.getmask(character)) != missing for character in set(text) - {" "}):
-                return font
-    return None
+    """The first font that has every character."""
+    fonts = filter(None, (_font(name, height) for name in _FONTS))
+    return next((font for font in fonts if all(_has(font, each) for each in text.replace(" ", ""))), None)
+
+
+@lru_cache(maxsize=_KEPT)
+def _has(font: Font, character: str) -> bool:
+    """A character that a font lacks comes out like any other that it lacks."""
+    return bytes(font.getmask(character)) != bytes(font.getmask(_IN_NO_FONT))
 
 
 @cache
