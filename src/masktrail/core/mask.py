@@ -94,6 +94,10 @@ class Mask:
         pixels[y0:y1, x0:x1] = self.crop(box)
         return pixels
 
+    def covers(self, point: tuple[float, float]) -> bool:
+        """Whether the pixel at x, y is part of the object."""
+        return bool(np.searchsorted(self.edges, int(point[0]) * self.size[0] + int(point[1]), "right") % 2)
+
     def __and__(self, other: "Mask") -> "Mask":
         return self._combine(other, np.logical_and)
 
