@@ -14,15 +14,16 @@ from masktrail.video.scene import draw_scene
 
 LENGTH = 48
 ROUNDS = 3
+ENOUGH_SECONDS = 2
 
 
 def milliseconds(job: Callable[[], object]) -> float:
-    """For one frame, in the best round."""
-    seconds = []
-    for _ in range(ROUNDS):
-        start = time.perf_counter()
+    """Processor time for one frame, summed over all threads, in the best round."""
+    seconds: list[float] = []
+    while len(seconds) < ROUNDS and sum(seconds) < ENOUGH_SECONDS:
+        start = time.process_time()
         job()
-        seconds.append(time.perf_counter() - start)
+        seconds.append(time.process_time() - start)
     return 1000 * min(seconds) / LENGTH
 
 
@@ -77,5 +78,5 @@ def compare(height: int, folder: Path) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        for argument in sys.argv[1:] or ["480", "1080"]:
+        for argument in sys.argv[1:] or ["480", "1080", "2160"]:
             compare(int(argument), Path(scratch))

@@ -1,3 +1,5 @@
+import os
+import sys
 import tracemalloc
 
 import av
@@ -7,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from video.footage import SIZE, encode, number_in, numbered_pixels, numbers
 
-from masktrail.core import MasktrailError, Span
-from masktrail.video import file, open_video
+from masktrail.core import MasktrailError, Picture, Span
+from masktrail.video import file, open_video, write_video
 
 B_FRAMES = {"bf": "2", "g": "10"}
 KINDS = {
@@ -176,6 +178,13 @@ def test_any_name_is_a_file_name(tmp_path, monkeypatch, name):
     monkeypatch.chdir("/")
     assert (video.name, video.source, video.path) == (name.removesuffix(".mp4"), name, tmp_path / name)
     assert numbers(video.pictures()) == [0, 1, 2]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_name_that_is_not_utf8(tmp_path):
+    path = tmp_path / os.fsdecode(b"caf\xe9.mp4")
+    write_video(path, [Picture(0, 0, numbered_pixels(5))])
+    assert numbers(open_video(path).pictures()) == [5]
 
 
 def test_a_title_that_is_not_utf8(tmp_path):

@@ -135,6 +135,16 @@ def test_a_tiny_object_is_tinted_outlined_and_not_covered():
     assert (rows.max(), np.ptp(columns) < 30) == (309, True)
 
 
+def test_tags_shrink_in_a_crowd():
+    size = (1080, 1920)
+    crowd = tuple(block((50 * n, 900, 50 * n + 9, 909), size, n + 2) for n in range(35))
+    alone, among = (
+        (draw(grey(size), Frame(0, (block((600, 300, 611, 308), size), *others)))[:296] != 100).sum()
+        for others in ((), crowd)
+    )
+    assert 0 < among < alone / 3
+
+
 def test_a_box_without_a_mask_is_not_filled():
     drawn = draw(grey(), Frame(0, (Instance(2, (40.2, 50, 90, 99.7)),)))
     assert tuple(drawn[70, 39]) == tuple(drawn[100, 60]) == colour(2)

@@ -11,6 +11,8 @@ from masktrail.core import Box, Frame, Mask
 from masktrail.video.tags import caption, plate
 
 _TINT = 0.4
+# With more objects than this, tags of full size would hide them.
+_CROWD = 30
 _GOLDEN_RATIO = (math.sqrt(5) - 1) / 2
 
 
@@ -25,12 +27,15 @@ def colour(object_id: int) -> tuple[int, int, int]:
 def draw(pixels: NDArray[np.uint8], frame: Frame) -> NDArray[np.uint8]:
     """A copy of the RGB `pixels` with the masks, boxes and tags of `frame`."""
     canvas = pixels.copy()
-    paint(canvas, pixels, frame)
+    paint(canvas, pixels, frame, len(frame.instances))
     return canvas
 
 
-def paint(canvas: NDArray[np.uint8], pixels: NDArray[np.uint8], frame: Frame) -> None:
-    """As `draw`, onto a `canvas` copied from `pixels`. Masks cover whatever has been drawn on it since."""
+def paint(canvas: NDArray[np.uint8], pixels: NDArray[np.uint8], frame: Frame, room_for: int) -> None:
+    """As `draw`, onto a `canvas` copied from `pixels`, with tags small enough for `room_for` objects.
+
+    Masks cover whatever has been drawn on the canvas since it was copied.
+    """
     width = line_width(canvas)
     for instance in frame.instances:
         if instance.mask is None:
@@ -39,12 +44,16 @@ def paint(canvas: NDArray[np.uint8], pixels: NDArray[np.uint8], frame: Frame) ->
         else:
             _paint_mask(canvas, pixels, instance.mask, colour(instance.id), width)
     for instance in frame.instances:
-        paint_text(canvas, caption(instance.id, instance.label), instance.box, colour(instance.id))
+        text = caption(instance.id, instance.label)
+        paint_text(canvas, text, instance.box, colour(instance.id), small=room_for > _CROWD)
 
 
-def paint_text(canvas: NDArray[np.uint8], text: str, box: Box, rgb: tuple[int, int, int]) -> None:
+def paint_text(
+    canvas: NDArray[np.uint8], text: str, box: Box, rgb: tuple[int, int, int], *, small: bool = False
+) -> None:
     """Put `text` on a coloured plate above `box`, or below it at the top of the frame."""
-    tag = plate(text, rgb, max(12, round(max(canvas.shape[:2]) / 80)))
+    side = max(canvas.shape[:2])
+    tag = plate(text, rgb, max(9, side // 160) if small else max(12, side // 80))
     rows, columns = min(tag.shape[0], canvas.shape[0]), min(tag.shape[1], canvas.shape[1])
     x0, y0, x1, y1 = _box_within(canvas, box)
     gap = 2 * line_width(canvas)

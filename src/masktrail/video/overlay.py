@@ -27,6 +27,7 @@ class OverlayWriter(Encoder):
     def __init__(self, path: str | Path, annotate: Annotate | None = None) -> None:
         super().__init__(path)
         self._annotate = annotate
+        self._most_objects = 0
         self._trails: dict[int, deque[tuple[float, int, int]]] = {}
         self._trail_size: Size | None = None
 
@@ -36,7 +37,9 @@ class OverlayWriter(Encoder):
         canvas = picture.pixels.copy()
         for object_id, trail in self._trails.items():
             _paint_trail(canvas, np.array(trail), picture.time, colour(object_id))
-        paint(canvas, picture.pixels, frame)
+        # Tags that have shrunk for a crowd stay small, so that they do not flicker.
+        self._most_objects = max(self._most_objects, len(frame.instances))
+        paint(canvas, picture.pixels, frame, self._most_objects)
         if self._annotate:
             self._annotate(canvas, frame)
         self.add(canvas, picture.time)
