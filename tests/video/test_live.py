@@ -1,11 +1,14 @@
+import io
 import os
 import socket
 import threading
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
-from video.footage import SIZE, encode, numbers
+from PIL import Image
+from video.footage import SIZE, encode, numbered_pixels, numbers
 
 from masktrail.core import MasktrailError, Span
 from masktrail.video import live, open_video
@@ -56,6 +59,19 @@ def test_a_stream_is_read_once_and_keeps_its_secrets(content, kind):
         video.picture(0)
     with pytest.raises(MasktrailError, match="cannot be read backwards"):
         video.pictures_backwards()
+
+
+def test_a_webcam_without_times_is_timed_by_the_clock(monkeypatch):
+    monkeypatch.setattr(live, "time", SimpleNamespace(monotonic=iter([70, 70.5, 70.6, 72]).__next__))
+    body = b""
+    for number in range(4):
+        Image.fromarray(numbered_pixels(number)).save(jpeg := io.BytesIO(), "JPEG")
+        head = f"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: {jpeg.tell()}\r\n\r\n"
+        body += head.encode() + jpeg.getvalue() + b"\r\n"
+    with served(body) as host:
+        pictures = list(open_video(f"http://{host}/").pictures())
+    assert numbers(pictures) == [0, 1, 2, 3]
+    assert [picture.time for picture in pictures] == pytest.approx([0, 0.5, 0.6, 2])
 
 
 def test_a_span_of_a_stream(content):

@@ -2,6 +2,7 @@
 
 import re
 import sys
+import time
 from collections.abc import Iterator
 from typing import Any
 
@@ -33,6 +34,7 @@ class LiveVideo(Video):
         self._display, self._reformatter = Display.of(self._stream, first, source), VideoReformatter()
         self.size, self.fps = self._display.size, stated_fps(self._stream)
         self._frame, self._index, self._time = first, 0, 0.0
+        self._start = time.monotonic()
 
     def pictures(self, span: Span = EVERY_FRAME) -> Iterator[Picture]:
         if span.start < self._index:
@@ -58,7 +60,10 @@ class LiveVideo(Video):
                 self._break_off(self._index + 1, self._fault)
             return False
         step = 0.0
-        if frame.pts is not None and self._frame.pts is not None:
+        if self._container.format.name == "mpjpeg":
+            # A webcam's run of JPEGs carries no times, and FFmpeg would number them at 25 a second.
+            step = time.monotonic() - self._start - self._time
+        elif frame.pts is not None and self._frame.pts is not None:
             step = (frame.pts - self._frame.pts) * self._tick
         # A sender that restarts sets its clock back.
         self._time += step if step > 0 else 1 / self.fps
