@@ -15,7 +15,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.add_typer(evaluate.app, name="eval")
+app.callback()(lambda: None)
+app.command("eval")(evaluate.evaluate)
 
 
 def main(arguments: list[str] | None = None) -> None:

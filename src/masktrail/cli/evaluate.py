@@ -1,122 +1,125 @@
 """`masktrail eval`: score predictions against ground truth."""
 
 import json
-from collections.abc import Callable, Mapping
-from contextlib import ExitStack
-from functools import partial
+import warnings
+from collections.abc import Callable
+from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
 import typer
 
-from masktrail.core import MasktrailError, Span
+from masktrail.core import Clip, MasktrailError, MasktrailWarning, Span
 
-if TYPE_CHECKING:
-    from masktrail.metrics.presentation import Scores
 
-app = typer.Typer(help="Score predictions against ground truth.", no_args_is_help=True, rich_markup_mode=None)
+class Kind(StrEnum):
+    VOS = "vos"
+    VIS = "vis"
+    MOT = "mot"
 
-Truth = Annotated[Path, typer.Option("--gt", help="The ground truth, in any readable format.")]
-Predictions = Annotated[
-    list[Path], typer.Option("--pred", help="A run, or results in any readable format. Repeat to compare.")
-]
-JsonFile = Annotated[Path | None, typer.Option("--json", help="Write the unrounded scores to this file.")]
-ReportFile = Annotated[Path | None, typer.Option("--report", help="Write an HTML page to this file.")]
-Frames = Annotated[str | None, typer.Option(metavar="START:STOP[:STEP]", help="Score only these frames.")]
-Footage = Annotated[
-    Path | None, typer.Option("--video", help="The footage, if the labels do not lead to it.")
-]
+
+_OWN_OPTIONS = {
+    Kind.VOS: {"seen"},
+    Kind.VIS: {"classes", "class_agnostic", "max_tracks"},
+    Kind.MOT: {"classes", "class_agnostic"},
+}
+
 Format = Annotated[str | None, typer.Option(metavar="FORMAT", help="Only needed if the layout is ambiguous.")]
-Classes = Annotated[str, typer.Option(metavar="NAME,...", help="Score only these classes.")]
-Agnostic = Annotated[bool, typer.Option("--class-agnostic", help="Let any class match any other.")]
-Seen = Annotated[
-    str, typer.Option(metavar="NAME,...", help="Classes seen in training, if not those of YouTube-VOS.")
-]
-
-_MOST_ROWS = 40
 
 
-@app.command()
-def vos(
-    truth: Truth,
-    predictions: Predictions,
-    json_file: JsonFile = None,
-    report: ReportFile = None,
-    frames: Frames = None,
-    seen: Seen = "",
-    video: Footage = None,
+def evaluate(
+    kind: Annotated[Kind, typer.Argument(metavar="vos|vis|mot", show_default=False)],
+    truth: Annotated[Path, typer.Option("--gt", help="The ground truth, in any readable format.")],
+    predictions: Annotated[
+        list[Path],
+        typer.Option("--pred", help="A run, or results in any readable format. Repeat to compare."),
+    ],
+    json_file: Annotated[Path | None, typer.Option("--json", help="Write the unrounded scores here.")] = None,
+    report: Annotated[Path | None, typer.Option(metavar="FILE.html", help="Write a page of charts.")] = None,
+    frames: Annotated[str, typer.Option(metavar="START:STOP[:STEP]", help="Score only these frames.")] = "",
+    classes: Annotated[
+        str,
+        typer.Option(metavar="NAME,...", help="vis, mot: score only these. car+van makes one class of two."),
+    ] = "",
+    class_agnostic: Annotated[
+        bool, typer.Option("--class-agnostic", help="vis, mot: let any class match any other.")
+    ] = False,
+    max_tracks: Annotated[
+        int | None,
+        typer.Option(min=100, help="vis: how many of a video's best tracks count.  [default: 100]"),
+    ] = None,
+    seen: Annotated[
+        str, typer.Option(metavar="NAME,...", help="vos: the training classes, if not YouTube-VOS's.")
+    ] = "",
+    video: Annotated[Path | None, typer.Option(help="The footage, if the labels do not lead to it.")] = None,
     gt_from: Format = None,
     pred_from: Format = None,
 ) -> None:
-    """J and F of followed objects, as in DAVIS and YouTube-VOS."""
-    from masktrail.metrics import score_vos
+    """Score predictions against ground truth.
 
-    score = partial(score_vos, seen=_names(seen) or None, parallel=True)
-    _evaluate(score, truth, predictions, json_file, report, frames, video, gt_from, pred_from)
+    \b
+    vos  J and F of followed objects, as in DAVIS and YouTube-VOS
+    vis  video AP and AR, and what each type of error costs
+    mot  HOTA, DetA, AssA, MOTA, IDF1 and identity switches
+    """
+    from masktrail import metrics
+    from masktrail.formats import read
+    from masktrail.formats.staging import staged
+    from masktrail.metrics.presentation import as_plain_text
 
+    span = Span.parse(frames) if frames else None
+    options = _options_for(
+        kind, classes=_names(classes), class_agnostic=class_agnostic, max_tracks=max_tracks, seen=_names(seen)
+    )
+    _check_outputs(json_file, report)
+    score: Callable[..., metrics.Scores] = getattr(metrics, f"score_{kind}")
+    with warnings.catch_warnings(record=True) as caught:
+        labels = read(truth, gt_from, media=video)
+        pairs = {
+            str(path): metrics.pair_clips(labels, read(path, pred_from, like=labels)) for path in predictions
+        }
+        _check_comparable(pairs, span)
+        results = {name: score(each, frames=span, **options) for name, each in pairs.items()}
+    notes = list(dict.fromkeys(str(warning.message) for warning in caught))
+    print(as_plain_text(results))
+    for note in notes:
+        warnings.warn(note, MasktrailWarning, stacklevel=1)
+    if json_file:
+        by_name = {name: scores.to_json() for name, scores in results.items()}
+        content = by_name if len(by_name) > 1 else by_name.popitem()[1]
+        with staged(json_file) as file:
+            file.write_text(json.dumps(content, indent=2) + "\n")
+    if report:
+        from masktrail.metrics.report import render_report
 
-def _add_track_command(name: str, summary: str) -> None:
-    @app.command(name, help=summary)
-    def command(
-        truth: Truth,
-        predictions: Predictions,
-        json_file: JsonFile = None,
-        report: ReportFile = None,
-        frames: Frames = None,
-        classes: Classes = "",
-        class_agnostic: Agnostic = False,
-        video: Footage = None,
-        gt_from: Format = None,
-        pred_from: Format = None,
-    ) -> None:
-        from masktrail.metrics import score_mot, score_vis
-
-        scorers: dict[str, Callable[..., Scores]] = {"vis": score_vis, "mot": score_mot}
-        score = partial(scorers[name], classes=_names(classes), class_agnostic=class_agnostic)
-        _evaluate(score, truth, predictions, json_file, report, frames, video, gt_from, pred_from)
-
-
-_add_track_command("vis", "Video AP and AR, and what each type of error costs.")
-_add_track_command("mot", "HOTA, DetA, AssA, MOTA, IDF1 and identity switches.")
+        page = render_report(results, f"{truth}, frames {span}" if span else str(truth), notes)
+        with staged(report) as file:
+            file.write_text(page, "utf-8", "replace")
 
 
 def _names(text: str) -> list[str]:
     return [name.strip() for name in text.split(",") if name.strip()]
 
 
-def _evaluate(
-    score: Callable[..., "Scores"],
-    truth: Path,
-    predictions: list[Path],
-    json_file: Path | None,
-    report: Path | None,
-    frames: str | None,
-    video: Path | None,
-    truth_format: str | None,
-    predicted_format: str | None,
-) -> None:
-    from masktrail.formats import read
-    from masktrail.formats.staging import staged
-    from masktrail.metrics import pair_clips
+def _options_for(kind: Kind, **options: Any) -> dict[str, Any]:
+    given = {name: value for name, value in options.items() if value}
+    if foreign := given.keys() - _OWN_OPTIONS[kind]:
+        raise MasktrailError(f"`eval {kind}` does not take --{min(foreign).replace('_', '-')}")
+    return given | {"parallel": True} if kind == Kind.VOS else given
 
-    span = Span.parse(frames) if frames else None
-    _check_outputs(json_file, report)
-    labels = read(truth, truth_format, media=video)
-    results = {
-        str(path): score(pair_clips(labels, read(path, predicted_format, like=labels)), frames=span)
-        for path in predictions
+
+def _check_comparable(pairs: dict[str, list[tuple[Clip, Clip]]], frames: Span | None) -> None:
+    """Figures that stand side by side must be of the same footage."""
+    covered = {
+        name: [(truth.name, frames or getattr(prediction, "span", None)) for truth, prediction in each]
+        for name, each in pairs.items()
     }
-    _show(results)
-    with ExitStack() as outputs:
-        if json_file:
-            each = {name: scores.to_json() for name, scores in results.items()}
-            content = each if len(each) > 1 else each.popitem()[1]
-            outputs.enter_context(staged(json_file)).write_text(json.dumps(content, indent=2) + "\n")
-        if report:
-            from masktrail.metrics.report import render_report
-
-            page = render_report(results, str(truth))
-            outputs.enter_context(staged(report)).write_text(page, "utf-8", "replace")
+    first, *others = covered
+    for other in others:
+        if covered[other] != covered[first]:
+            raise MasktrailError(
+                f"{first} and {other} cover different parts of the truth; narrow it with --frames or --gt"
+            )
 
 
 def _check_outputs(json_file: Path | None, report: Path | None) -> None:
@@ -135,22 +138,3 @@ def _check_outputs(json_file: Path | None, report: Path | None) -> None:
                 start = file.read(4096)
             if start.strip() and not any(sign in start for sign in signs):
                 raise MasktrailError(f"{path} exists and does not hold earlier scores; choose another name")
-
-
-def _show(results: Mapping[str, "Scores"]) -> None:
-    """Plain columns, which keep every digit in a narrow terminal or a pipe. The summary comes last."""
-    from masktrail.metrics.presentation import side_by_side
-
-    summary, *details = side_by_side(results)
-    method = "; ".join(dict.fromkeys(scores.method for scores in results.values()))
-    for title, header, rows, names in [*details, summary._replace(title=f"{method}, in percent")]:
-        lines = [
-            ["".join(c if c.isprintable() else " " for c in cell) for cell in row] for row in [header, *rows]
-        ]
-        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-        print(f"\n{title}")
-        for line in lines[: _MOST_ROWS + 1]:
-            cells = (f"{cell:{'<' if i < names else '>'}{widths[i]}}" for i, cell in enumerate(line))
-            print("  ".join(cells))
-        if len(rows) > _MOST_ROWS:
-            print(f"... and {len(rows) - _MOST_ROWS} more in --json and --report")

@@ -1,25 +1,21 @@
 """Average precision and recall of whole tracks, by the rules of the YouTube-VIS benchmark."""
 
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
 
-from masktrail.core import MasktrailWarning
 from masktrail.metrics.comparison import Flags, Floats, Side
 from masktrail.metrics.track_overlap import TrackOverlaps
 
 THRESHOLDS = np.linspace(0.5, 0.95, 10)
 RECALLS = np.linspace(0, 1, 101)
-MOST_TRACKS = 100
-TRACK_LIMITS = (1, 10, MOST_TRACKS)
 SIZES = {"all": (0, np.inf), "small": (0, 128**2), "medium": (128**2, 256**2), "large": (256**2, np.inf)}
 """Bounds on a track's mean area, both included."""
 
 
 @dataclass(frozen=True)
 class Curves:
-    """`precision` is (class, threshold, recall) and `recall` is (class, threshold, track limit).
+    """`precision` is (class, threshold, recall) and `recall` is (class, threshold, one of `limits`).
 
     `objects` counts each class's true tracks. A class without any holds NaN.
     """
@@ -27,28 +23,23 @@ class Curves:
     precision: Floats
     recall: Floats
     objects: list[int]
+    limits: tuple[int, ...]
 
 
-def curves_by_size(overlaps: TrackOverlaps) -> dict[str, Curves]:
-    """The curves for each of `SIZES`."""
+def curves_by_size(overlaps: TrackOverlaps, max_tracks: int) -> dict[str, Curves]:
+    """The curves for each of `SIZES`, from the best `max_tracks` of each class in each video."""
     true, found = overlaps.comparison.truth, overlaps.comparison.prediction
     class_count = len(overlaps.comparison.classes.names)
     places = overlaps.places(found.video * class_count + found.category)
-    ranking, within = overlaps.ranking[places < MOST_TRACKS], places[places < MOST_TRACKS]
-    if (overlaps.places(found.video) >= MOST_TRACKS).any():
-        message = (
-            f"a video has over {MOST_TRACKS} predicted tracks; as in the benchmarks, AP takes the best "
-            f"{MOST_TRACKS} of each class, and the error analysis the best {MOST_TRACKS} in all"
-        )
-        warnings.warn(message, MasktrailWarning, stacklevel=3)
-    curves = {}
+    ranking, within = overlaps.ranking[places < max_tracks], places[places < max_tracks]
+    limits, curves = (1, 10, max_tracks), {}
     for size, bounds in SIZES.items():
         wanted = overlaps.wanted & _sized(true, *bounds)
         hit, ignored = _match(overlaps, ranking.tolist(), wanted)
         counted = hit | (~ignored & _sized(found, *bounds) & ~overlaps.excused)
         objects = np.bincount(true.category[wanted], minlength=class_count)
         precision = np.full((class_count, THRESHOLDS.size, RECALLS.size), np.nan)
-        recall = np.full((class_count, THRESHOLDS.size, len(TRACK_LIMITS)), np.nan)
+        recall = np.full((class_count, THRESHOLDS.size, len(limits)), np.nan)
         for category in np.flatnonzero(objects):
             own = found.category[ranking] == category
             hits, counts = hit[:, ranking[own]], counted[:, ranking[own]]
@@ -56,9 +47,9 @@ def curves_by_size(overlaps: TrackOverlaps) -> dict[str, Curves]:
                 precision[category, level] = precision_at(
                     RECALLS, hits[level, counts[level]], objects[category]
                 )
-            for column, limit in enumerate(TRACK_LIMITS):
+            for column, limit in enumerate(limits):
                 recall[category, :, column] = hits[:, within[own] < limit].sum(axis=1) / objects[category]
-        curves[size] = Curves(precision, recall, objects.tolist())
+        curves[size] = Curves(precision, recall, objects.tolist(), limits)
     return curves
 
 

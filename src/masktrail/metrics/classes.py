@@ -1,23 +1,16 @@
 """Which classes are scored, and which of the prediction's names mean which of the truth's."""
 
-import re
-import warnings
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
-from masktrail.core import Clip, MasktrailError, MasktrailWarning
+from masktrail.core import Clip, MasktrailError
 from masktrail.core.frame import DEFAULT_LABEL
+from masktrail.core.names import SYNONYMS, class_key
+from masktrail.formats.files import warn
 
 LEFT_OUT = -1
 IGNORED_REGION = -2
 _REGIONS = {"ignore", "ignored", "ignore region", "ignored region", "ignored regions", "void"}
-_SYNONYMS = [("person", "pedestrian"), ("motorcycle", "motorbike", "motor")]
-"""What COCO, MOTChallenge, YouTube-VIS and VisDrone call the same things."""
-
-
-def class_key(name: str) -> str:
-    """Letter case and the kind of gap between words do not tell classes apart."""
-    return re.sub(r"[\s_-]+", " ", name.casefold()).strip()
 
 
 @dataclass(frozen=True)
@@ -42,59 +35,61 @@ def assign_classes(
     agnostic: bool,
 ) -> Classes:
     """Keep the `chosen` classes, or all. A side that names no classes is kept whole and matches any class."""
-    regions = {label for label in true_labels if class_key(label) in _REGIONS}
-    true_named, found_named = (
-        set(side) - regions - {DEFAULT_LABEL} for side in (true_labels, predicted_labels)
-    )
     # The clips of one file share their categories.
     tables = {id(truth.categories): truth.categories for truth, _ in pairs}.values()
-    spellings: dict[str, str] = {}
-    for label in [*(name for table in tables for name in table.values()), *true_labels]:
-        if class_key(label) not in _REGIONS:
-            spellings.setdefault(class_key(label), label)
-    aliases = {name: key for group in _SYNONYMS for key in group if key in spellings for name in group}
+    listed = [*(name for table in tables for name in table.values()), *true_labels]
+    listed = [label for label in listed if class_key(label) not in _REGIONS]
+    class_of = _class_names(listed, predicted_labels, chosen)
+    truths = [label for label in true_labels if class_key(label) not in _REGIONS]
+    predictions = list(predicted_labels)
+    true_named, found_named = (set(side) - {DEFAULT_LABEL} for side in (truths, predictions))
+    if true_named:
+        truths = [label for label in truths if label in class_of]
+    if found_named:
+        predictions = [label for label in predictions if label in class_of]
+    if len(found_named) > 1 and not (true_named or chosen or agnostic):
+        warn(f"the truth names no classes, so {_some(found_named)} all count; choose with --classes")
 
-    def key(label: str) -> str:
-        return (
-            class_key(label)
-            if class_key(label) in spellings
-            else aliases.get(class_key(label), class_key(label))
-        )
-
-    kept = {key(name) for name in chosen}
-    if unknown := kept - spellings.keys() - {key(label) for label in predicted_labels}:
-        have = _some([*spellings.values(), *predicted_labels])
-        raise MasktrailError(
-            f"neither the truth nor the prediction has the class {_some(unknown)}; they have {have}"
-        )
-    truths = [label for label in true_labels if not (kept and true_named) or key(label) in kept]
-    predictions = [label for label in predicted_labels if not (kept and found_named) or key(label) in kept]
-    agnostic = agnostic or not true_named or bool(predicted_labels and not found_named)
+    agnostic = agnostic or not true_named or bool(predictions and not found_named)
     if agnostic:
-        names, known, places = [DEFAULT_LABEL], 1, {key(label): 0 for label in [*truths, *predictions]}
-    else:
-        spellings = {name: label for name, label in spellings.items() if not kept or name in kept}
-        strangers = {key(label): label for label in predictions if key(label) not in spellings}
-        if strangers and all(key(label) in strangers for label in predictions):
-            raise MasktrailError(
-                f"{pairs[0][1].origin} predicts {_some(predictions)}, but {pairs[0][0].origin} labels "
-                f"{_some(true_named)}; to let any class match any other, use --class-agnostic"
-            )
-        if strangers:
-            message = (
-                f"the truth has no class {_some(strangers.values())}, so those predictions are not scored"
-            )
-            warnings.warn(message, MasktrailWarning, stacklevel=4)
-        names, known = [*spellings.values(), *strangers.values()], len(spellings)
-        places = {name: place for place, name in enumerate([*spellings, *strangers])}
-    true_places = {label: places[key(label)] for label in truths if label not in regions}
+        listed = [DEFAULT_LABEL]
+        class_of = dict.fromkeys([*listed, *truths, *predictions], DEFAULT_LABEL)
+    known = dict.fromkeys(class_of[label] for label in listed if label in class_of)
+    strangers = dict.fromkeys(class_of[label] for label in predictions if class_of[label] not in known)
+    if strangers and not any(class_of[label] in known for label in predictions):
+        raise MasktrailError(
+            f"{pairs[0][1].origin} predicts {_some(predictions)}, but {pairs[0][0].origin} labels "
+            f"{_some(true_named)}; join names with --classes A+B, or ignore them with --class-agnostic"
+        )
+    if strangers:
+        warn(f"the truth has no class {_some(strangers)}, so those predictions are not scored")
+    places = {name: place for place, name in enumerate(known | strangers)}
+    others = {label: IGNORED_REGION if class_key(label) in _REGIONS else LEFT_OUT for label in true_labels}
     return Classes(
-        names,
-        known,
+        list(places),
+        len(known),
         agnostic,
-        dict.fromkeys(true_labels, LEFT_OUT) | true_places | dict.fromkeys(regions, IGNORED_REGION),
-        dict.fromkeys(predicted_labels, LEFT_OUT) | {label: places[key(label)] for label in predictions},
+        others | {label: places[class_of[label]] for label in truths},
+        dict.fromkeys(predicted_labels, LEFT_OUT) | {label: places[class_of[label]] for label in predictions},
     )
+
+
+def _class_names(listed: list[str], predicted: Collection[str], chosen: Collection[str]) -> dict[str, str]:
+    """The class of each label that is kept, in the truth's spelling. A chosen `car+van` makes one of two."""
+    spellings = {class_key(label): label for label in reversed(listed)}
+    for group in SYNONYMS:
+        if name := next((spellings[key] for key in group if key in spellings), None):
+            spellings = dict.fromkeys(group, name) | spellings
+    spellings = {class_key(label): label for label in predicted} | spellings
+    class_of = {label: spellings[class_key(label)] for label in [*listed, *predicted]}
+    kept = {}
+    for entry in chosen:
+        members = [entry] if class_key(entry) in spellings else entry.split("+")
+        for member in members:
+            if (name := spellings.get(class_key(member))) is None:
+                raise MasktrailError(f"neither side has the class {member}; they have {_some(class_of)}")
+            kept[name] = entry if len(members) > 1 else name
+    return {label: kept.get(name, name) for label, name in class_of.items() if name in kept or not chosen}
 
 
 def _some(names: Iterable[str]) -> str:

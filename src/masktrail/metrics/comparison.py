@@ -4,7 +4,6 @@ A sighting is one object in one frame, and a moment is one scored frame. Both, a
 through all videos. Only sightings that touch are linked, so memory follows the input and not its square.
 """
 
-import warnings
 from array import array
 from collections import Counter
 from collections.abc import Collection, Iterable
@@ -14,7 +13,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from masktrail.core import Box, Clip, Frame, MasktrailError, MasktrailWarning, Span
+from masktrail.core import Box, Clip, Frame, MasktrailError, Span
+from masktrail.core.boxes import shared_area
+from masktrail.formats.files import warn
 from masktrail.metrics.classes import Classes, assign_classes
 from masktrail.metrics.pairing import pair_frames
 from masktrail.metrics.presentation import Case, Timeline
@@ -106,8 +107,7 @@ def compare(
                 links.frombytes(_touching(wanted, drawn, first_row, first_column).tobytes())
     on_masks = not (truth.lacks_mask or prediction.lacks_mask)
     if truth.has_mask and not on_masks:
-        reason = truth.lacks_mask or prediction.lacks_mask
-        warnings.warn(f"scoring boxes, since {reason} has no mask", MasktrailWarning, stacklevel=3)
+        warn(f"scoring boxes, since {truth.lacks_mask or prediction.lacks_mask} has no mask")
     labels = truth.labels(), prediction.labels()
     assigned = assign_classes(
         pairs, dict.fromkeys(labels[0]), dict.fromkeys(labels[1]), classes, class_agnostic
@@ -144,9 +144,7 @@ def _touching(wanted: Frame, found: Frame, first_row: int, first_column: int) ->
 
 
 def _shared_areas(first: list[Box], second: list[Box]) -> Floats:
-    a, b = np.array(first, float)[:, None], np.array(second, float)
-    sides = np.maximum(np.minimum(a[..., 2:], b[:, 2:]) - np.maximum(a[..., :2], b[:, :2]), 0)
-    return sides[..., 0] * sides[..., 1]
+    return shared_area(np.array(first, float)[:, None], np.array(second, float))
 
 
 class _Gatherer:

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from masktrail.metrics.average_precision import MOST_TRACKS, precision_at
+from masktrail.metrics.average_precision import precision_at
 from masktrail.metrics.track_overlap import TrackOverlaps
 
 ERROR_TYPES = {
@@ -51,10 +51,10 @@ class ErrorAnalysis:
     errors: list[Verdict]
 
 
-def analyse_errors(overlaps: TrackOverlaps) -> ErrorAnalysis:
+def analyse_errors(overlaps: TrackOverlaps, max_tracks: int) -> ErrorAnalysis:
     """Give each false prediction and each missed object its type, and find what each type costs."""
     categories = overlaps.comparison.truth.category.tolist()
-    verdicts = _judge(overlaps)
+    verdicts = _judge(overlaps, max_tracks)
     claimed = {verdict.truth for verdict in verdicts if verdict.fixes or not verdict.error}
     wanted = np.flatnonzero(overlaps.wanted).tolist()
     missed = [Verdict("Miss", None, track, categories[track]) for track in wanted if track not in claimed]
@@ -81,8 +81,8 @@ def analyse_errors(overlaps: TrackOverlaps) -> ErrorAnalysis:
     return ErrorAnalysis(ap50, counts, {e: max(ap - ap50, 0.0) for e, ap in gains.items()}, totals, errors)
 
 
-def _judge(overlaps: TrackOverlaps) -> list[Verdict]:
-    """A verdict on each prediction, the best first."""
+def _judge(overlaps: TrackOverlaps, max_tracks: int) -> list[Verdict]:
+    """A verdict on each video's best `max_tracks` predictions, the best first."""
     found = overlaps.comparison.prediction
     truth, iou, same_class = overlaps.truth.tolist(), overlaps.iou.tolist(), overlaps.same_class.tolist()
     links = defaultdict(list)
@@ -94,7 +94,7 @@ def _judge(overlaps: TrackOverlaps) -> list[Verdict]:
 
     judged: list[tuple[int, str | None, int | None]] = []
     taken = set()
-    for track in overlaps.ranking[overlaps.places(found.video) < MOST_TRACKS].tolist():
+    for track in overlaps.ranking[overlaps.places(found.video) < max_tracks].tolist():
         same = [link for link in links[track] if same_class[link]]
         other = [link for link in links[track] if not same_class[link]]
         free = [link for link in same if iou[link] >= _FOREGROUND and truth[link] not in taken]

@@ -52,7 +52,8 @@ def score_mot(
 ) -> MotScores:
     """Score (truth, prediction) pairs on masks or, if any object has none, on boxes.
 
-    `classes` keeps only the classes named, and `class_agnostic` then lets any class match any other.
+    `classes` keeps only the classes named, where "car+van" makes one of two. `class_agnostic` then lets any
+    class match any other.
     """
     comparison = compare(pairs, frames, classes, class_agnostic)
     true, found = comparison.truth, comparison.prediction

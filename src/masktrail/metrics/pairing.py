@@ -4,14 +4,15 @@ Whatever does not line up is an error, because a score of the part that does wou
 """
 
 import re
-import warnings
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from masktrail.core import Clip, Frame, MasktrailError, MasktrailWarning, Span
-from masktrail.formats.files import natural, stem
+from masktrail.core import Clip, Frame, MasktrailError, Span
+from masktrail.formats.files import natural, stem, warn
 
 _PART = "to score part of a video, use --frames"
+_LINGERING_FRAMES, _LINGERING_SHARE = 10, 0.1
+"""For how long tracks may outlive the last row of a truth file, whichever is longer."""
 
 
 def pair_clips(truth: Sequence[Clip], predictions: Sequence[Clip]) -> list[tuple[Clip, Clip]]:
@@ -21,14 +22,8 @@ def pair_clips(truth: Sequence[Clip], predictions: Sequence[Clip]) -> list[tuple
     if len(truth) == len(predictions) == 1:
         return [(truth[0], predictions[0])]
     names = {clip.name for clip in truth}
-    by_name: dict[str, Clip] = {}
-    for clip in predictions:
-        # A run is named after its video, which may be just `video.mp4`, so its folder's name also serves.
-        folder = clip.origin.parent.name
-        in_own_folder = clip.origin.suffix in (".sqlite", ".jsonl") and not clip.still and folder in names
-        name = folder if in_own_folder and clip.name not in names else clip.name
-        if by_name.setdefault(name, clip) is not clip:
-            raise MasktrailError(f"{by_name[name].origin} and {clip.origin} both predict {name}")
+    by_name = _by_name(predictions, names)
+    truth = _attempted(truth, by_name)
     missing = [clip for clip in truth if clip.name not in by_name]
     extra = [clip for name, clip in by_name.items() if name not in names]
     if missing:
@@ -37,16 +32,54 @@ def pair_clips(truth: Sequence[Clip], predictions: Sequence[Clip]) -> list[tuple
     if extra and not all(clip.split for clip in truth):
         raise MasktrailError(f"the truth lacks the predicted {_some(extra)}")
     if extra:
-        _warn(f"the split {truth[0].split} lacks the predicted {_some(extra)}; only the split is scored")
+        warn(f"the split {truth[0].split} lacks the predicted {_some(extra)}; only the split is scored")
     return [(clip, by_name[clip.name]) for clip in truth]
 
 
+def _by_name(predictions: Sequence[Clip], true_names: set[str]) -> dict[str, Clip]:
+    by_name: dict[str, Clip] = {}
+    for clip in predictions:
+        # A run is named after its video, which may be just `video.mp4`, so its folder's name also serves.
+        folder = clip.origin.parent.name
+        in_own_folder = (
+            clip.origin.suffix in (".sqlite", ".jsonl") and not clip.still and folder in true_names
+        )
+        name = folder if in_own_folder and clip.name not in true_names else clip.name
+        if by_name.setdefault(name, clip) is not clip:
+            raise MasktrailError(f"{by_name[name].origin} and {clip.origin} both predict {name}")
+    return by_name
+
+
+def _attempted(truth: Sequence[Clip], predictions: dict[str, Clip]) -> Sequence[Clip]:
+    """Leave out what was skipped on purpose: whole splits, and the stills outside a run's `--frames`."""
+    met = [clip for clip in truth if clip.name in predictions]
+    if not met or len(met) == len(truth):
+        return truth
+    run = predictions[met[0].name]
+    if run.still and getattr(run, "span", None):
+        warn(f"{run.origin} was made with --frames {run.span}; scoring {len(met)} of {len(truth)} images")
+        return met
+    splits = {clip.split for clip in met}
+    within = [clip for clip in truth if clip.split in splits]
+    if None in splits or len(within) == len(truth):
+        return truth
+    if len(within) == len(met):
+        warn(f"only the split {' and '.join(sorted(map(str, splits)))} is predicted, so only that is scored")
+    return within
+
+
 def pair_frames(truth: Clip, prediction: Clip, frames: Span | None = None) -> Iterator[tuple[Frame, Frame]]:
-    """Each labelled frame within `frames`, with its prediction."""
-    span = frames or Span()
-    scored = skipped = gaps = 0
-    unlabelled, first_unlabelled, padded = False, None, False
-    for wanted, found, padding in aligned(truth, prediction):
+    """Each labelled frame within `frames`, with its prediction.
+
+    Without `frames`, a run that was made for part of its video is scored on that part.
+    """
+    span, excerpt = (
+        frames or Span(),
+        None if frames or prediction.still else getattr(prediction, "span", None),
+    )
+    scored = unpredicted = unlabelled = gaps = lingering = 0
+    in_gap, first_unlabelled, first_padded = False, None, None
+    for wanted, found, padded in aligned(truth, prediction):
         frame = wanted or found
         assert frame is not None
         if wanted and span.stop is not None and wanted.index >= span.stop:
@@ -54,30 +87,39 @@ def pair_frames(truth: Clip, prediction: Clip, frames: Span | None = None) -> It
         if frame.index not in span:
             continue
         if wanted is None:
-            unlabelled, first_unlabelled, skipped = True, first_unlabelled or frame, skipped + 1
-            continue
-        if found is None:
-            raise MasktrailError(f"{_name(prediction)} lacks {_place(wanted)} of {_name(truth)}; {_PART}")
-        if wanted.size and found.size and wanted.size != found.size:
-            raise MasktrailError(
-                f"{_name(prediction)}: {_place(found)} is {found.size[1]}x{found.size[0]} pixels, "
-                f"but {wanted.size[1]}x{wanted.size[0]} in {_name(truth)}"
-            )
-        if padding and not padded and (wanted.instances or found.instances):
-            padded = True
-            _warn(f"{_name(padding)} ends before {_place(frame)}, so it counts as empty from there on")
-        gaps += unlabelled and scored > 0
-        scored, unlabelled = scored + 1, False
-        yield wanted, found
+            in_gap, first_unlabelled, unlabelled = True, first_unlabelled or frame, unlabelled + 1
+        elif found is None:
+            if not excerpt:
+                raise MasktrailError(f"{_name(prediction)} lacks {_place(wanted)} of {_name(truth)}; {_PART}")
+            unpredicted += 1
+        else:
+            _check_size(truth, wanted, prediction, found)
+            if padded and (wanted.instances or found.instances):
+                first_padded = first_padded or (padded, frame.index)
+                lingering += padded is truth and span.stop is None
+            gaps += in_gap and scored > 0
+            scored, in_gap = scored + 1, False
+            yield wanted, found
     # Labels with a gap after most frames are sparse on purpose. A few gaps are lost files.
     if first_unlabelled and 2 * gaps < max(scored, 2):
         raise MasktrailError(
             f"{_name(truth)} lacks {_place(first_unlabelled)} of {_name(prediction)}; {_PART}"
         )
     if not scored:
-        raise MasktrailError(f"{_name(truth)} has no labelled frame" + (f" in {frames}" if frames else ""))
-    if skipped and not truth.object_frames:
-        _warn(f"{_name(truth)} labels only {scored} of {scored + skipped} predicted frames; those are scored")
+        chosen = frames or excerpt
+        raise MasktrailError(f"{_name(truth)} has no labelled frame" + (f" in {chosen}" if chosen else ""))
+    if first_padded and lingering > max(_LINGERING_FRAMES, _LINGERING_SHARE * scored):
+        raise MasktrailError(
+            f"{_name(truth)} ends before frame {first_padded[1]}, but {_name(prediction)} has objects in "
+            f"{lingering} later frames; say how far the labels go with --frames :STOP"
+        )
+    if first_padded:
+        warn(f"{_name(first_padded[0])} ends before frame {first_padded[1]}, and counts as empty from there")
+    if unpredicted:
+        total = scored + unpredicted
+        warn(f"{_name(prediction)} was made with --frames {excerpt}; scoring {scored} of {total} frames")
+    if unlabelled and not truth.object_frames:
+        warn(f"{_name(truth)} labels only {scored} of {scored + unlabelled} predicted frames; scoring those")
 
 
 def aligned(truth: Clip, prediction: Clip) -> Iterator[tuple[Frame | None, Frame | None, Clip | None]]:
@@ -108,6 +150,14 @@ def aligned(truth: Clip, prediction: Clip) -> Iterator[tuple[Frame | None, Frame
             found = next(found_frames, None)
 
 
+def _check_size(truth: Clip, wanted: Frame, prediction: Clip, found: Frame) -> None:
+    if wanted.size and found.size and wanted.size != found.size:
+        raise MasktrailError(
+            f"{_name(prediction)}: {_place(found)} is {found.size[1]}x{found.size[0]} pixels, "
+            f"but {wanted.size[1]}x{wanted.size[0]} in {_name(truth)}"
+        )
+
+
 def _name(clip: Clip) -> str:
     return str(clip.origin) if clip.name in str(clip.origin) else f"{clip.origin} ({clip.name})"
 
@@ -119,7 +169,3 @@ def _place(frame: Frame) -> str:
 def _some(clips: Sequence[Clip]) -> str:
     more = f" and {len(clips) - 1} more" if len(clips) > 1 else ""
     return f"{'image' if clips[0].still else 'sequence'} {clips[0].name} ({clips[0].origin}){more}"
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, MasktrailWarning, stacklevel=3)

@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import signal
 import sys
+import warnings
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -21,7 +22,11 @@ def map_range(job: Callable[[int], Result], count: int, parallel: bool) -> list[
     if workers < 2:
         return [job(index) for index in range(count)]
     with multiprocessing.get_context("fork").Pool(workers, _adopt, (job,)) as pool:
-        return list(pool.imap(_work, range(count)))
+        outcomes = list(pool.imap(_work, range(count)))
+    for _, cautions in outcomes:
+        for caution in cautions:
+            warnings.warn(caution, stacklevel=2)
+    return [result for result, _ in outcomes]
 
 
 def _adopt(job: Callable[[int], Any]) -> None:
@@ -31,5 +36,6 @@ def _adopt(job: Callable[[int], Any]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
-def _work(index: int) -> Any:
-    return _job(index)
+def _work(index: int) -> tuple[Any, list[Warning | str]]:
+    with warnings.catch_warnings(record=True) as caught:
+        return _job(index), [warning.message for warning in caught]

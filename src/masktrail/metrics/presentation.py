@@ -10,6 +10,7 @@ Figures = Mapping[str, float | None]
 """Scores by name. A float is a fraction, an int is a count, and None has no ground truth."""
 
 WORST_CASES = 12
+_MOST_PRINTED_ROWS = 40
 
 
 @dataclass(frozen=True)
@@ -98,6 +99,29 @@ def side_by_side(results: Mapping[str, Scores]) -> list[TextTable]:
         )
         tables.append(TextTable(title, header, rows, sum(shown[:2])))
     return tables
+
+
+def method_of(results: Mapping[str, Scores]) -> str:
+    return "; ".join(dict.fromkeys(scores.method for scores in results.values()))
+
+
+def as_plain_text(results: Mapping[str, Scores]) -> str:
+    """Plain columns, which keep every digit in a narrow terminal or a pipe. The summary comes last."""
+    summary, *details = side_by_side(results)
+    text = []
+    for title, header, rows, names in [*details, summary._replace(title=f"{method_of(results)}, in percent")]:
+        lines = [
+            ["".join(letter if letter.isprintable() else " " for letter in cell) for cell in row]
+            for row in [header, *rows[:_MOST_PRINTED_ROWS]]
+        ]
+        layout = [
+            f"{'<' if place < names else '>'}{max(map(len, column))}"
+            for place, column in enumerate(zip(*lines, strict=True))
+        ]
+        text += ["", title, *("  ".join(map(format, line, layout)) for line in lines)]
+        if len(rows) > _MOST_PRINTED_ROWS:
+            text.append(f"... and {len(rows) - _MOST_PRINTED_ROWS} more in --json and --report")
+    return "\n".join(text[1:])
 
 
 def as_text(figure: float | None) -> str:

@@ -1,6 +1,6 @@
 """The scores of one or more predictions as an HTML page that needs no script and no other file."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 
@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from masktrail.metrics.average_precision import RECALLS, THRESHOLDS
 from masktrail.metrics.error_analysis import ERROR_TYPES
-from masktrail.metrics.presentation import Scores, Timeline, as_text, side_by_side
+from masktrail.metrics.presentation import Scores, Timeline, as_text, method_of, side_by_side
 from masktrail.metrics.thumbnails import thumbnails
 from masktrail.metrics.vis import VisScores
 
@@ -29,8 +29,11 @@ class _Chart:
     lines: list[tuple[str, str]]
 
 
-def render_report(results: Mapping[str, Scores], truth: str) -> str:
-    """The page for `results`, of one kind and keyed by the prediction's name. `truth` names the labels."""
+def render_report(results: Mapping[str, Scores], truth: str, notes: Sequence[str] = ()) -> str:
+    """The page for `results`, of one kind and keyed by the prediction's name.
+
+    `truth` names the labels, and `notes` are the warnings that scoring gave.
+    """
     colours = {name: _COLOURS[place % len(_COLOURS)] for place, name in enumerate(results)}
     detections = {name: scores for name, scores in results.items() if isinstance(scores, VisScores)}
     ramp = {f"{level:.2f}": f"hsl({260 - 27 * place} 70% 42%)" for place, level in enumerate(THRESHOLDS)}
@@ -40,7 +43,8 @@ def render_report(results: Mapping[str, Scores], truth: str) -> str:
     return environment.from_string(files(__package__).joinpath("report.html").read_text("utf-8")).render(
         truth=truth,
         results=results,
-        method="; ".join(dict.fromkeys(scores.method for scores in results.values())),
+        method=method_of(results),
+        notes=notes,
         colours=colours,
         tables=side_by_side(results),
         errors={name: scores.errors for name, scores in detections.items()},

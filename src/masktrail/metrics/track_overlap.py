@@ -37,10 +37,13 @@ class TrackOverlaps:
         prediction, truth = np.divmod(keys, len(true.id))
         shared, volume = np.bincount(link, comparison.shared), found.total(found.area)
         iou = shared / (true.total(true.area)[truth] + volume[prediction] - shared)  # Eq. 13
+        crowd = true.total(true.crowd) > 0
+        # COCO measures how much of a prediction lies in a crowd. YouTube-VIS leaves the IoU as it is.
+        still = np.array([clip.still for clip, _ in comparison.pairs])[true.video]
+        iou = np.where((crowd & still)[truth], shared / volume[prediction], iou)
         inside = np.bincount(prediction, shared * (true.category[truth] == IGNORED_REGION), volume.size)
         ranking = np.lexsort((np.array(found.id), found.video, -found.score))
         ranking = ranking[found.category[ranking] >= 0]
-        crowd = true.total(true.crowd) > 0
         return cls(comparison, truth, prediction, iou, link, crowd, ranking, inside > volume / 2)
 
     @property

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from masktrail.core import Clip, Span
-from masktrail.metrics.average_precision import SIZES, TRACK_LIMITS, Curves, curves_by_size
+from masktrail.formats.files import warn
+from masktrail.metrics.average_precision import SIZES, Curves, curves_by_size
 from masktrail.metrics.comparison import Floats, compare
 from masktrail.metrics.error_analysis import ERROR_TYPES, ErrorAnalysis, Verdict, analyse_errors
 from masktrail.metrics.presentation import WORST_CASES, Case, Figures, Table, Timeline
@@ -55,8 +56,8 @@ class VisScores:
         """As in the YouTube-VIS tool, -1 stands for no ground truth."""
         summary = dict(self.summary)
         for size in list(SIZES)[1:]:
-            figures = _figures(self.curves[size], slice(None))
-            summary |= {f"AP{size[0]}": figures["AP"], f"AR{size[0]}": figures["AR100"]}
+            ap, *_, ar = _figures(self.curves[size], slice(None)).values()
+            summary |= {f"AP{size[0]}": ap, f"AR{size[0]}": ar}
         by_class = {
             name: _mean(ap) for name, ap in zip(self.classes, self.curves["all"].precision, strict=True)
         }
@@ -78,18 +79,27 @@ def score_vis(
     frames: Span | None = None,
     classes: Collection[str] = (),
     class_agnostic: bool = False,
+    max_tracks: int = 100,
 ) -> VisScores:
     """Score (truth, prediction) pairs on masks or, if any object has none, on boxes.
 
-    `classes` keeps only the classes named, and `class_agnostic` then lets any class match any other.
+    `classes` keeps only the classes named, where "car+van" makes one of two. `class_agnostic` then lets any
+    class match any other. The benchmarks count a video's best 100 tracks, which `max_tracks` raises.
     """
     comparison = compare(pairs, frames, classes, class_agnostic)
     overlaps = TrackOverlaps.of(comparison)
-    errors = analyse_errors(overlaps)
+    counts = np.bincount(comparison.prediction.video[overlaps.ranking], minlength=1)
+    if counts.max() > max_tracks:
+        truth, prediction = comparison.pairs[counts.argmax()]
+        warn(
+            f"{prediction.origin} has {counts.max()} tracks for {truth.name}; as in the benchmarks, AP takes "
+            f"the best {max_tracks} of each class and the errors {max_tracks} in all; raise --max-tracks"
+        )
+    errors = analyse_errors(overlaps, max_tracks)
     return VisScores(
         f"Video AP on {comparison.basis}",
         comparison.classes.names,
-        curves_by_size(overlaps),
+        curves_by_size(overlaps, max_tracks),
         errors,
         _timelines(overlaps),
         [_case(overlaps, verdict) for verdict in _worst(overlaps, errors)],
@@ -102,7 +112,7 @@ def _figures(curves: Curves, category: int | slice) -> Figures:
         "AP": _mean(precision),
         "AP50": _mean(precision[..., 0, :]),
         "AP75": _mean(precision[..., 5, :]),
-        **{f"AR{limit}": _mean(recall[..., column]) for column, limit in enumerate(TRACK_LIMITS)},
+        **{f"AR{limit}": _mean(recall[..., column]) for column, limit in enumerate(curves.limits)},
     }
 
 
