@@ -19,7 +19,7 @@ from masktrail.video.video import DEFAULT_FPS
 _TICK = Fraction(1, 90000)
 _BT709 = 1
 # The encoder shares its cores with the model. Deblocking is the one refinement that is worth its time.
-_X264 = {"preset": "ultrafast", "crf": "23", "x264-params": "deblock=0,0:keyint=60"}
+_X264 = {"preset": "ultrafast", "crf": "25", "x264-params": "deblock=0,0:keyint=60"}
 _THREADS = 2
 # H.264's level 5.1, which is as far as hardware decoders and some browsers go.
 _LONGEST_SIDE, _MOST_PIXELS = 4096, 4096 * 2176
