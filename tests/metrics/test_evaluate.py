@@ -69,6 +69,18 @@ def test_a_short_run_needs_frames(cli, tmp_path):
     assert cli(*command, "--frames", ":3").code == 0
 
 
+def test_an_option_of_another_score_is_refused(cli):
+    result = cli("eval", "vos", "--gt", "truth.jsonl", "--pred", "good", "--class-agnostic")
+    assert (result.code, result.err) == (1, "error: `eval vos` does not take --class-agnostic\n")
+
+
+def test_the_report_repeats_the_warnings(cli, tmp_path):
+    write(clip(*[[thing(1, label=LABEL), thing(2, 100, label="kite")]] * 5), "run", "kites")
+    result = cli("eval", "vis", "--gt", "truth.jsonl", "--pred", "kites", "--report", "report.html")
+    assert result.err.startswith("warning: the truth has no class kite")
+    assert "the truth has no class kite" in Page(tmp_path / "report.html").text
+
+
 @pytest.mark.parametrize("option", ["--json", "--report"])
 @pytest.mark.parametrize("name", ["truth.jsonl", "good/run.sqlite", "frames"])
 def test_an_output_never_replaces_an_input(cli, tmp_path, option, name):

@@ -34,6 +34,14 @@ def test_worked_cases(truth, prediction, expected):
     assert hota == pytest.approx((expected[0] * expected[1]) ** 0.5)
 
 
+@pytest.mark.parametrize("label", ["object", "person"])
+@pytest.mark.parametrize(("ignored", "mota"), [("reflection", 1), ("occluder", 0)])
+def test_of_mot17s_unscored_classes_only_distractors_excuse_a_match(label, ignored, mota):
+    truth = clip([thing(1, label="pedestrian"), thing(2, 100, label=ignored, crowd=True)])
+    prediction = clip([thing(1, label=label), thing(2, 100, label=label)])
+    assert score_mot([(truth, prediction)]).summary["MOTA"] == mota
+
+
 def test_a_match_that_holds_is_kept_over_a_closer_rival():
     prediction = clip([thing(1, 3)], [thing(1, 3), thing(2)])
     assert score_mot([(clip([A], [A]), prediction)]).summary["IDSW"] == 0

@@ -63,6 +63,25 @@ def test_an_open_ended_file_is_empty_after_its_last_row():
     assert [len(found.instances) for _, found in frames] == [1, 1, 0, 0]
 
 
+def test_tracks_may_outlive_a_truth_file_only_briefly():
+    truth = video(range(30), "gt", open_ended=True)
+    with pytest.warns(MasktrailWarning, match="gt ends before frame 30"):
+        assert len(paired(truth, video(range(35), "pred"))) == 35
+    with pytest.raises(MasktrailError, match="pred has objects in 30 later frames"):
+        paired(truth, video(range(60), "pred"))
+    assert len(paired(truth, video(range(60), "pred"), Span(0, 30))) == 30
+    with pytest.warns(MasktrailWarning, match="gt ends before frame 30"):
+        assert len(paired(truth, video(range(60), "pred"), Span(0, 60))) == 60
+
+
+def test_a_run_made_for_part_of_a_video_is_scored_on_that_part():
+    truth, run = video(range(9), "gt"), video([2, 4], "run", span=Span(2, 6, 2))
+    with pytest.warns(MasktrailWarning, match="scoring 2 of 9 frames"):
+        assert paired(truth, run) == [(2, 2), (4, 4)]
+    with pytest.raises(MasktrailError, match="run lacks frame 3"):
+        paired(truth, run, Span(2, 6))
+
+
 def clips(*names, **fields):
     return [clip(name=name, **fields) for name in names]
 
@@ -81,6 +100,19 @@ def test_sequences_pair_by_name_or_by_the_folder_of_a_run():
 def test_sequences_that_do_not_line_up_are_refused(predicted, message):
     with pytest.raises(MasktrailError, match=message):
         pair_clips(clips("a", "b"), clips(*predicted))
+
+
+def test_a_run_made_for_some_stills_is_scored_on_those():
+    with pytest.warns(MasktrailWarning, match="scoring 2 of 3 images"):
+        assert len(pair_clips(clips(*"abc", still=True), clips(*"ab", still=True, span=Span(0, 2)))) == 2
+
+
+def test_a_split_is_predicted_whole_or_not_at_all():
+    truth = clips("a", "b", split="train") + clips("c", "d", split="val")
+    with pytest.warns(MasktrailWarning, match="only the split val"):
+        assert len(pair_clips(truth, clips("c", "d"))) == 2
+    with pytest.raises(MasktrailError, match="lacks sequence b"):
+        pair_clips(truth, clips(*"acd"))
 
 
 def test_a_split_picks_its_own_sequences():

@@ -54,6 +54,19 @@ def test_boxes_are_scored_if_a_side_has_no_masks():
         assert score_vis([(masks, boxes)]).summary["AP"] == 1
 
 
+def test_max_tracks_lifts_the_benchmarks_limit():
+    crowded = clip(*([car(id)] for id in range(1, 201)))
+    with pytest.warns(MasktrailWarning, match="200 tracks"):
+        assert score_vis([(crowded, crowded)]).summary["AR100"] == 0.5
+    scores = score_vis([(crowded, crowded)], max_tracks=200)
+    assert (scores.summary["AP"], scores.summary["AR200"], scores.errors.counts["Miss"]) == (1, 1, 0)
+
+
+def test_several_classes_against_a_truth_without_any_are_pointed_out():
+    with pytest.warns(MasktrailWarning, match="bus, car all count"):
+        assert score_vis([(labelled("object", "object"), labelled("car", "bus"))]).summary["AP"] == 1
+
+
 def labelled(*labels):
     return clip([thing(place + 1, 40 * place, label=label) for place, label in enumerate(labels)])
 
@@ -62,10 +75,12 @@ CLASSES = {
     "case and gaps": (["Car", "traffic_light"], ["CAR", "traffic light"], {}, 1),
     "synonyms": (["pedestrian"], ["person"], {}, 1),
     "synonyms that the truth tells apart": (["pedestrian", "person"], ["person", "person"], {}, 0.25),
-    "truth without classes": (["object", "object"], ["car", "bus"], {}, 1),
+    "truth without classes": (["object", "object"], ["car", "car"], {}, 1),
     "prediction without classes": (["car", "bus"], ["object", "object"], {}, 1),
     "filter": (["car", "bus"], ["car", "car"], {"classes": ["Bus"]}, 0),
     "filter beside a side without classes": (["object"], ["car", "bus"], {"classes": ["car"]}, 1),
+    "the first synonym": (["pedestrian", "people"], ["person"], {"classes": ["person"]}, 1),
+    "joined": (["van", "car", "bus"], ["car", "truck"], {"classes": ["car+van+truck"]}, 1),
     "agnostic": (["van", "bus"], ["car", "car"], {"class_agnostic": True}, 1),
     "filter, then agnostic": (
         ["van", "bus"],
@@ -99,8 +114,8 @@ def coco(images):
     dataset = COCO()
     items = [(image, item) for image, instances in enumerate(images) for item in instances]
     annotations = [
-        {"id": number, "image_id": image, "category_id": int(item.label), "iscrowd": 0, "score": item.score}
-        | {"area": item.mask.area, "segmentation": item.mask.to_rle()}
+        {"id": number, "image_id": image, "category_id": int(item.label), "score": item.score}
+        | {"iscrowd": int(item.crowd), "area": item.mask.area, "segmentation": item.mask.to_rle()}
         for number, (image, item) in enumerate(items, 1)
     ]
     listed = [{"id": image, "height": SIZE[0], "width": SIZE[1]} for image in range(len(images))]
@@ -122,11 +137,14 @@ images = st.lists(rectangles, min_size=1, max_size=12).map(
 )
 
 
-@given(st.lists(st.tuples(images, images), min_size=1, max_size=3))
-def test_stills_score_as_in_pycocotools(pairs):
+@given(st.lists(st.tuples(images, images), min_size=1, max_size=3), st.integers(0, 30))
+def test_stills_score_as_in_pycocotools(pairs, x):
+    pairs = [([*truth, thing(99, x, 60, label="1", crowd=True)], found) for truth, found in pairs]
     peer = COCOeval(*map(coco, zip(*pairs, strict=True)), "segm")
     peer.evaluate()
     peer.accumulate()
     peer.summarize()
-    ours = score_vis([(clip(truth, categories={1: "1", 2: "2"}), clip(found)) for truth, found in pairs])
+    ours = score_vis(
+        [(clip(truth, categories={1: "1", 2: "2"}, still=True), clip(found)) for truth, found in pairs]
+    )
     np.testing.assert_allclose(list(ours.summary.values()), peer.stats[[0, 1, 2, 6, 7, 8]], atol=1e-9)

@@ -111,7 +111,7 @@ def _options_for(kind: Kind, **options: Any) -> dict[str, Any]:
 def _check_comparable(pairs: dict[str, list[tuple[Clip, Clip]]], frames: Span | None) -> None:
     """Figures that stand side by side must be of the same footage."""
     covered = {
-        name: [(truth.name, frames or getattr(prediction, "span", None)) for truth, prediction in each]
+        name: [(truth.name, frames or prediction.span) for truth, prediction in each]
         for name, each in pairs.items()
     }
     first, *others = covered

@@ -1,6 +1,6 @@
 """Which classes are scored, and which of the prediction's names mean which of the truth's."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from masktrail.core import Clip, MasktrailError
@@ -10,14 +10,18 @@ from masktrail.formats.files import warn
 
 LEFT_OUT = -1
 IGNORED_REGION = -2
+"""It excuses a prediction that lies mostly inside it."""
+DISTRACTOR = -3
+"""It excuses a prediction that matches it, as in MOT17 and VisDrone."""
 _REGIONS = {"ignore", "ignored", "ignore region", "ignored region", "ignored regions", "void"}
+_DISTRACTORS = {"person on vehicle", "static person", "distractor", "reflection", "others"}
 
 
 @dataclass(frozen=True)
 class Classes:
     """The truth knows the first `known` of `names`; the rest are only predicted.
 
-    `truth` and `prediction` give each label's place in `names`, or LEFT_OUT or IGNORED_REGION.
+    `truth` and `prediction` give each label's place in `names`, or one of the negative codes above.
     """
 
     names: list[str]
@@ -29,18 +33,29 @@ class Classes:
 
 def assign_classes(
     pairs: Sequence[tuple[Clip, Clip]],
-    true_labels: Collection[str],
+    true_labels: Mapping[str, bool],
     predicted_labels: Collection[str],
     chosen: Collection[str],
     agnostic: bool,
 ) -> Classes:
-    """Keep the `chosen` classes, or all. A side that names no classes is kept whole and matches any class."""
+    """Keep the `chosen` classes, or all. A side that names no classes is kept whole and matches any class.
+
+    `true_labels` says of each label whether it has an object that is not marked to be ignored.
+    """
     # The clips of one file share their categories.
     tables = {id(truth.categories): truth.categories for truth, _ in pairs}.values()
-    listed = [*(name for table in tables for name in table.values()), *true_labels]
-    listed = [label for label in listed if class_key(label) not in _REGIONS]
+    declared = dict.fromkeys(name for table in tables for name in table.values())
+    unscored = {}
+    for label in [*declared, *true_labels]:
+        if class_key(label) in _REGIONS:
+            unscored[label] = IGNORED_REGION
+        elif not true_labels.get(label) and class_key(label) in _DISTRACTORS:
+            unscored[label] = DISTRACTOR
+        elif not true_labels.get(label) and label not in declared:
+            unscored[label] = LEFT_OUT
+    listed = [label for label in [*declared, *true_labels] if label not in unscored]
     class_of = _class_names(listed, predicted_labels, chosen)
-    truths = [label for label in true_labels if class_key(label) not in _REGIONS]
+    truths = [label for label in true_labels if label not in unscored]
     predictions = list(predicted_labels)
     true_named, found_named = (set(side) - {DEFAULT_LABEL} for side in (truths, predictions))
     if true_named:
@@ -64,12 +79,13 @@ def assign_classes(
     if strangers:
         warn(f"the truth has no class {_some(strangers)}, so those predictions are not scored")
     places = {name: place for place, name in enumerate(known | strangers)}
-    others = {label: IGNORED_REGION if class_key(label) in _REGIONS else LEFT_OUT for label in true_labels}
     return Classes(
         list(places),
         len(known),
         agnostic,
-        others | {label: places[class_of[label]] for label in truths},
+        dict.fromkeys(true_labels, LEFT_OUT)
+        | unscored
+        | {label: places[class_of[label]] for label in truths},
         dict.fromkeys(predicted_labels, LEFT_OUT) | {label: places[class_of[label]] for label in predictions},
     )
 

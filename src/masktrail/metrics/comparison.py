@@ -109,14 +109,14 @@ def compare(
     if truth.has_mask and not on_masks:
         warn(f"scoring boxes, since {truth.lacks_mask or prediction.lacks_mask} has no mask")
     labels = truth.labels(), prediction.labels()
-    assigned = assign_classes(
-        pairs, dict.fromkeys(labels[0]), dict.fromkeys(labels[1]), classes, class_agnostic
-    )
+    if not truth.real_labels:
+        raise MasktrailError(f"{pairs[0][0].origin if pairs else 'the truth'} has no object to score")
+    true_labels = {label: label in truth.real_labels for label in labels[0]}
+    assigned = assign_classes(pairs, true_labels, dict.fromkeys(labels[1]), classes, class_agnostic)
     true = truth.side(labels[0], assigned.truth, on_masks)
     found = prediction.side(labels[1], assigned.prediction, on_masks)
     if not ((true.category >= 0) & (true.total(true.crowd) < true.total())).any():
-        kind = f" of class {', '.join(classes)}" if classes else ""
-        raise MasktrailError(f"{pairs[0][0].origin if pairs else 'the truth'} has no object{kind} to score")
+        raise MasktrailError(f"{pairs[0][0].origin} has no object of class {', '.join(classes)} to score")
     table = np.reshape(links, (-1, 4))
     table = table[table[:, 2 + on_masks] > 0]
     video_of, frame_of = np.reshape(moments, (-1, 2)).T
@@ -154,6 +154,7 @@ class _Gatherer:
         self._tracks: dict[tuple[int, int], int] = {}
         self._votes: Counter[tuple[int, str]] = Counter()
         self._sightings = array("d")
+        self.real_labels: set[str] = set()
         self.has_mask = False
         self.lacks_mask = ""
 
@@ -163,6 +164,8 @@ class _Gatherer:
         for instance in frame.instances:
             track = self._tracks.setdefault((video, instance.id), len(self._tracks))
             self._votes[track, instance.label] += 1
+            if not instance.crowd:
+                self.real_labels.add(instance.label)
             if instance.mask:
                 self.has_mask = True
             elif not self.lacks_mask:

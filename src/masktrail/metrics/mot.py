@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from masktrail.core import Clip, Span
-from masktrail.metrics.classes import IGNORED_REGION
+from masktrail.metrics.classes import DISTRACTOR, IGNORED_REGION
 from masktrail.metrics.comparison import Comparison, Flags, Floats, Indices, compare
 from masktrail.metrics.identity import (
     ALPHAS,
@@ -97,7 +97,8 @@ def score_mot(
 def _without_ignored(comparison: Comparison) -> tuple[Links, Flags, Flags]:
     """The links, true sightings and predicted sightings that count.
 
-    A prediction that matches no real object is left out if most of it lies in crowds or ignored regions.
+    A prediction is left out if it matches a distractor, or if it matches no real object and most of it lies
+    in crowds or ignored regions.
     """
     true, found = comparison.truth, comparison.prediction
     links = Links(comparison, comparison.rows, comparison.columns, comparison.iou)
@@ -106,12 +107,19 @@ def _without_ignored(comparison: Comparison) -> tuple[Links, Flags, Flags]:
     same_class = true.category[links.truth] == found.category[links.prediction]
     ignored = (true.crowd[links.rows] & same_class) | (true.category[links.truth] == IGNORED_REGION)
     inside = np.bincount(links.columns, comparison.shared * ignored, offered.size) > found.area / 2
+    if (true.category == DISTRACTOR).any():
+        matches = _closest(links)
+        offered[matches.columns[true.category[matches.truth] == DISTRACTOR]] = False
     links = links.where(same_class & wanted[links.rows])
     if inside.any():
-        close = links.where(links.iou >= MATCH_IOU)
-        inside[close.match(close.iou).columns] = False
+        inside[_closest(links).columns] = False
     offered &= ~inside
     return links.where(offered[links.columns]), wanted, offered
+
+
+def _closest(links: Links) -> Links:
+    close = links.where(links.iou >= MATCH_IOU)
+    return close.match(close.iou)
 
 
 def _figures(tally: Floats) -> Figures:

@@ -56,7 +56,7 @@ def _attempted(truth: Sequence[Clip], predictions: dict[str, Clip]) -> Sequence[
     if not met or len(met) == len(truth):
         return truth
     run = predictions[met[0].name]
-    if run.still and getattr(run, "span", None):
+    if run.still and run.span:
         warn(f"{run.origin} was made with --frames {run.span}; scoring {len(met)} of {len(truth)} images")
         return met
     splits = {clip.split for clip in met}
@@ -75,7 +75,7 @@ def pair_frames(truth: Clip, prediction: Clip, frames: Span | None = None) -> It
     """
     span, excerpt = (
         frames or Span(),
-        None if frames or prediction.still else getattr(prediction, "span", None),
+        None if frames or prediction.still else prediction.span,
     )
     scored = unpredicted = unlabelled = gaps = lingering = 0
     in_gap, first_unlabelled, first_padded = False, None, None

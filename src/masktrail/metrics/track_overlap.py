@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from masktrail.metrics.classes import IGNORED_REGION
+from masktrail.metrics.classes import DISTRACTOR, IGNORED_REGION
 from masktrail.metrics.comparison import Comparison, Flags, Floats, Indices
 
 _FRAME_IOU = 0.1
@@ -17,7 +17,7 @@ class TrackOverlaps:
     pair of sightings in `comparison`.
 
     `crowd` holds one value for each true track. `ranking` lists the predicted tracks of scored classes, best
-    first, and `excused` marks the predicted tracks that lie mostly in ignored regions.
+    first, and `excused` marks the predicted tracks that an ignored region or a distractor accounts for.
     """
 
     comparison: Comparison
@@ -42,9 +42,11 @@ class TrackOverlaps:
         still = np.array([clip.still for clip, _ in comparison.pairs])[true.video]
         iou = np.where((crowd & still)[truth], shared / volume[prediction], iou)
         inside = np.bincount(prediction, shared * (true.category[truth] == IGNORED_REGION), volume.size)
+        excused = inside > volume / 2
+        excused[prediction[(true.category[truth] == DISTRACTOR) & (iou >= 0.5)]] = True
         ranking = np.lexsort((np.array(found.id), found.video, -found.score))
         ranking = ranking[found.category[ranking] >= 0]
-        return cls(comparison, truth, prediction, iou, link, crowd, ranking, inside > volume / 2)
+        return cls(comparison, truth, prediction, iou, link, crowd, ranking, excused)
 
     @property
     def same_class(self) -> Flags:
