@@ -42,6 +42,11 @@ def test_of_mot17s_unscored_classes_only_distractors_excuse_a_match(label, ignor
     assert score_mot([(truth, prediction)]).summary["MOTA"] == mota
 
 
+def test_ignored_regions_in_a_prediction_are_not_objects():
+    scene = clip([CAR, REGION, thing(3, 50, label="occluder", crowd=True)])
+    assert score_mot([(scene, scene)]).summary["MOTA"] == 1
+
+
 def test_a_match_that_holds_is_kept_over_a_closer_rival():
     prediction = clip([thing(1, 3)], [thing(1, 3), thing(2)])
     assert score_mot([(clip([A], [A]), prediction)]).summary["IDSW"] == 0

@@ -72,6 +72,8 @@ def test_tracks_may_outlive_a_truth_file_only_briefly():
     assert len(paired(truth, video(range(60), "pred"), Span(0, 30))) == 30
     with pytest.warns(MasktrailWarning, match="gt ends before frame 30"):
         assert len(paired(truth, video(range(60), "pred"), Span(0, 60))) == 60
+    with pytest.warns(MasktrailWarning, match="gt ends before frame 30"):
+        assert len(paired(truth, video(range(60), "pred", open_ended=True))) == 60
 
 
 def test_a_run_made_for_part_of_a_video_is_scored_on_that_part():

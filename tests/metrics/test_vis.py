@@ -8,8 +8,9 @@ from metrics.scenes import SIZE, clip, thing
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
-from masktrail.core import MasktrailError, MasktrailWarning
+from masktrail.core import Instance, Mask, MasktrailError, MasktrailWarning
 from masktrail.metrics import score_vis
+from masktrail.metrics.comparison import compare
 
 
 def car(id, x=0, width=20, score=0.5, **fields):
@@ -81,6 +82,7 @@ CLASSES = {
     "filter beside a side without classes": (["object"], ["car", "bus"], {"classes": ["car"]}, 1),
     "the first synonym": (["pedestrian", "people"], ["person"], {"classes": ["person"]}, 1),
     "joined": (["van", "car", "bus"], ["car", "truck"], {"classes": ["car+van+truck"]}, 1),
+    "filter, but nothing found": (["object"], [], {"classes": ["car"]}, 0),
     "agnostic": (["van", "bus"], ["car", "car"], {"class_agnostic": True}, 1),
     "filter, then agnostic": (
         ["van", "bus"],
@@ -108,6 +110,20 @@ def test_classes_that_the_truth_lacks_do_not_dilute_the_error_costs():
 def test_classes_that_cannot_match_are_refused(classes, message):
     with pytest.raises(MasktrailError, match=message):
         score_vis([(labelled("van"), labelled("car"))], classes=classes)
+
+
+@given(st.integers(0, 2**32))
+def test_ragged_masks_overlap_as_their_pixels_do(seed):
+    truth, found = np.random.default_rng(seed).random((2, 3, 6, 7)) < [[[0]], [[0.3]], [[0.9]]]
+    clips = [
+        clip(
+            [Instance(id, mask.box, mask) for id, mask in enumerate(map(Mask.from_array, side), 1)], size=None
+        )
+        for side in (truth, found)
+    ]
+    comparison, shared = compare([tuple(clips)], None, (), False), np.zeros((3, 3))
+    shared[comparison.rows, comparison.columns] = comparison.shared
+    assert (shared == (truth[:, None] & found).sum(axis=(2, 3))).all()
 
 
 def coco(images):

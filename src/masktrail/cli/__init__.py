@@ -5,7 +5,7 @@ import warnings
 
 import typer
 
-from masktrail.cli import evaluate
+from masktrail.cli import convert, demo, detect, evaluate, follow
 from masktrail.core import MasktrailError, MasktrailWarning
 
 app = typer.Typer(
@@ -15,7 +15,11 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.callback()(lambda: None)
+app.command()(demo.demo)
+app.command(cls=follow.FollowCommand)(follow.follow)
+app.command()(detect.detect)
+app.command()(convert.convert)
+app.command()(convert.info)
 app.command("eval")(evaluate.evaluate)
 
 

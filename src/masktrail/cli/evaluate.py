@@ -28,13 +28,19 @@ Format = Annotated[str | None, typer.Option(metavar="FORMAT", help="Only needed 
 
 
 def evaluate(
-    kind: Annotated[Kind, typer.Argument(metavar="vos|vis|mot", show_default=False)],
-    truth: Annotated[Path, typer.Option("--gt", help="The ground truth, in any readable format.")],
+    kind: Annotated[Kind, typer.Argument(show_default=False)],
+    truth: Annotated[
+        Path, typer.Option("--gt", metavar="PATH", help="The ground truth, in any readable format.")
+    ],
     predictions: Annotated[
         list[Path],
-        typer.Option("--pred", help="A run, or results in any readable format. Repeat to compare."),
+        typer.Option(
+            "--pred", metavar="PATH", help="A run, or results in any readable format. Repeat to compare."
+        ),
     ],
-    json_file: Annotated[Path | None, typer.Option("--json", help="Write the unrounded scores here.")] = None,
+    json_file: Annotated[
+        Path | None, typer.Option("--json", metavar="FILE", help="Write the unrounded scores here.")
+    ] = None,
     report: Annotated[Path | None, typer.Option(metavar="FILE.html", help="Write a page of charts.")] = None,
     frames: Annotated[str, typer.Option(metavar="START:STOP[:STEP]", help="Score only these frames.")] = "",
     classes: Annotated[
@@ -46,12 +52,16 @@ def evaluate(
     ] = False,
     max_tracks: Annotated[
         int | None,
-        typer.Option(min=100, help="vis: how many of a video's best tracks count.  [default: 100]"),
+        typer.Option(
+            min=100, metavar="N", help="vis: how many of a video's best tracks count.  [default: 100]"
+        ),
     ] = None,
     seen: Annotated[
         str, typer.Option(metavar="NAME,...", help="vos: the training classes, if not YouTube-VOS's.")
     ] = "",
-    video: Annotated[Path | None, typer.Option(help="The footage, if the labels do not lead to it.")] = None,
+    video: Annotated[
+        Path | None, typer.Option(metavar="PATH", help="The footage, if the labels do not lead to it.")
+    ] = None,
     gt_from: Format = None,
     pred_from: Format = None,
 ) -> None:
@@ -63,7 +73,6 @@ def evaluate(
     mot  HOTA, DetA, AssA, MOTA, IDF1 and identity switches
     """
     from masktrail import metrics
-    from masktrail.formats import read
     from masktrail.formats.staging import staged
     from masktrail.metrics.presentation import as_plain_text
 
@@ -74,9 +83,10 @@ def evaluate(
     _check_outputs(json_file, report)
     score: Callable[..., metrics.Scores] = getattr(metrics, f"score_{kind}")
     with warnings.catch_warnings(record=True) as caught:
-        labels = read(truth, gt_from, media=video)
+        labels = _read(truth, gt_from, "--gt-from", media=video)
         pairs = {
-            str(path): metrics.pair_clips(labels, read(path, pred_from, like=labels)) for path in predictions
+            str(path): metrics.pair_clips(labels, _read(path, pred_from, "--pred-from", like=labels))
+            for path in predictions
         }
         _check_comparable(pairs, span)
         results = {name: score(each, frames=span, **options) for name, each in pairs.items()}
@@ -95,6 +105,16 @@ def evaluate(
         page = render_report(results, f"{truth}, frames {span}" if span else str(truth), notes)
         with staged(report) as file:
             file.write_text(page, "utf-8", "replace")
+
+
+def _read(source: Path, format: str | None, option: str, **context: Any) -> list[Clip]:
+    """Messages name `--from`, which here is one `option` for each side."""
+    from masktrail.formats import read
+
+    try:
+        return read(source, format, **context)
+    except MasktrailError as error:
+        raise MasktrailError(str(error).replace(" --from", f" {option}")) from error
 
 
 def _names(text: str) -> list[str]:

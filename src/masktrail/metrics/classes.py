@@ -54,10 +54,10 @@ def assign_classes(
         elif not true_labels.get(label) and label not in declared:
             unscored[label] = LEFT_OUT
     listed = [label for label in [*declared, *true_labels] if label not in unscored]
-    class_of = _class_names(listed, predicted_labels, chosen)
     truths = [label for label in true_labels if label not in unscored]
     predictions = list(predicted_labels)
     true_named, found_named = (set(side) - {DEFAULT_LABEL} for side in (truths, predictions))
+    class_of = _class_names(listed, predictions, chosen if true_named or found_named else ())
     if true_named:
         truths = [label for label in truths if label in class_of]
     if found_named:

@@ -7,13 +7,14 @@ through all videos. Only sightings that touch are linked, so memory follows the 
 from array import array
 from collections import Counter
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
 
-from masktrail.core import Box, Clip, Frame, MasktrailError, Span
+from masktrail.core import Box, Clip, Frame, Mask, MasktrailError, Span
 from masktrail.core.boxes import shared_area
 from masktrail.formats.files import warn
 from masktrail.metrics.classes import Classes, assign_classes
@@ -100,6 +101,8 @@ def compare(
     moments, links = array("q"), array("d")
     for video, (true_clip, predicted_clip) in enumerate(pairs):
         for wanted, drawn in pair_frames(true_clip, predicted_clip, frames):
+            # A region to ignore is no claim that there is an object.
+            drawn = replace(drawn, instances=tuple(each for each in drawn.instances if not each.crowd))
             first_row = truth.add(true_clip, video, len(moments) // 2, wanted)
             first_column = prediction.add(predicted_clip, video, len(moments) // 2, drawn)
             moments.extend((video, wanted.index))
@@ -135,8 +138,9 @@ def _touching(wanted: Frame, found: Frame, first_row: int, first_column: int) ->
         true_masks, found_masks = ([i.mask for i in side if i.mask] for side in both)
         # A labelled box need not hold all of its mask, so the masks' own boxes pick the candidates.
         near = _shared_areas([mask.box for mask in true_masks], [mask.box for mask in found_masks])
-        for row, column in np.argwhere(near).tolist():
-            masks[row, column] = (true_masks[row] & found_masks[column]).area
+        for row in np.flatnonzero(near.any(axis=1)):
+            candidates = np.flatnonzero(near[row])
+            masks[row, candidates] = _shared_pixels(true_masks[row], [found_masks[i] for i in candidates])
     rows, columns = np.nonzero(boxes + masks)
     return np.column_stack(
         [rows + first_row, columns + first_column, boxes[rows, columns], masks[rows, columns]]
@@ -145,6 +149,15 @@ def _touching(wanted: Frame, found: Frame, first_row: int, first_column: int) ->
 
 def _shared_areas(first: list[Box], second: list[Box]) -> Floats:
     return shared_area(np.array(first, float)[:, None], np.array(second, float))
+
+
+def _shared_pixels(mask: Mask, others: list[Mask]) -> Floats:
+    """A run holds as many of the mask's pixels as lie before its stop and not before its start."""
+    steps = np.diff(mask.edges, prepend=0)
+    steps[::2] = 0
+    before = np.interp(np.concatenate([other.edges for other in others]), mask.edges, np.cumsum(steps))
+    first_runs = list(accumulate((other.edges.size // 2 for other in others[:-1]), initial=0))
+    return np.add.reduceat(before[1::2] - before[::2], first_runs)
 
 
 class _Gatherer:

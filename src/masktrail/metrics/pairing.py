@@ -12,7 +12,7 @@ from masktrail.formats.files import natural, stem, warn
 
 _PART = "to score part of a video, use --frames"
 _LINGERING_FRAMES, _LINGERING_SHARE = 10, 0.1
-"""For how long tracks may outlive the last row of a truth file, whichever is longer."""
+"""How long a run's tracks may outlive the last row of a truth file before that looks partly labelled."""
 
 
 def pair_clips(truth: Sequence[Clip], predictions: Sequence[Clip]) -> list[tuple[Clip, Clip]]:
@@ -28,7 +28,8 @@ def pair_clips(truth: Sequence[Clip], predictions: Sequence[Clip]) -> list[tuple
     extra = [clip for name, clip in by_name.items() if name not in names]
     if missing:
         others = f"; it has {_some(extra)}, which the truth lacks" if extra else ""
-        raise MasktrailError(f"the prediction lacks {_some(missing)}{others}")
+        advice = others or "; to score fewer, name only those with --gt"
+        raise MasktrailError(f"the prediction lacks {_some(missing)}{advice}")
     if extra and not all(clip.split for clip in truth):
         raise MasktrailError(f"the truth lacks the predicted {_some(extra)}")
     if extra:
@@ -96,7 +97,7 @@ def pair_frames(truth: Clip, prediction: Clip, frames: Span | None = None) -> It
             _check_size(truth, wanted, prediction, found)
             if padded and (wanted.instances or found.instances):
                 first_padded = first_padded or (padded, frame.index)
-                lingering += padded is truth and span.stop is None
+                lingering += padded is truth and span.stop is None and not prediction.open_ended
             gaps += in_gap and scored > 0
             scored, in_gap = scored + 1, False
             yield wanted, found

@@ -15,7 +15,7 @@ from masktrail.metrics.thumbnails import thumbnails
 from masktrail.metrics.vis import VisScores
 
 _MOST_TIMELINES = 24
-_MOST_POINTS = 400
+_MOST_POINTS = 150
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")
 
 
