@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from masktrail.core.frame import Frame
+from masktrail.core.span import Span
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,8 @@ class Clip:
     """The clip is one image of a set of unrelated ones."""
     open_ended: bool = False
     """The source does not say how long the video is. Any frames after the last listed one are empty."""
+    span: Span | None = None
+    """The frames that a finished run was asked for, if it was made for only part of its video."""
     split: str | None = None
     """The part of a data set that the clip belongs to, such as `train`."""
     number: int | None = None

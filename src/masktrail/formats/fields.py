@@ -1,9 +1,12 @@
 """The fields that the JSON formats share: run-length masks, boxes, and an instance's optional marks."""
 
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
-from masktrail.core import Box, Instance, Mask, Size
+from pycocotools import mask as coco
+
+from masktrail.core import Box, Instance, Mask, MasktrailError, Size
 from masktrail.formats.limits import frame_size
 
 
@@ -13,10 +16,14 @@ def short(value: float) -> float:
     return int(rounded) if rounded.is_integer() else rounded
 
 
-def from_xywh(values: Sequence[Any]) -> Box:
+def four_numbers(values: Sequence[Any]) -> Box:
     if len(values) != 4:
         raise ValueError(f"a box has 4 numbers, not {len(values)}")
-    x, y, width, height = map(float, values)
+    return float(values[0]), float(values[1]), float(values[2]), float(values[3])
+
+
+def from_xywh(values: Sequence[Any]) -> Box:
+    x, y, width, height = four_numbers(values)
     if width < 0 or height < 0:
         raise ValueError(f"a box cannot be {width:g} wide and {height:g} high")
     return x, y, x + width, y + height
@@ -43,9 +50,9 @@ def from_segmentation(segmentation: Any, size: Size | None) -> Mask | None:
         return Mask.from_rle(own, segmentation["counts"])
     if size is None:
         raise ValueError("a polygon needs the frame's size, which is not given")
-    from pycocotools import mask as coco
-
-    polygons = [[float(value) for value in polygon] for polygon in segmentation]
+    # Some tools leave out the list around a single polygon.
+    nested = segmentation if isinstance(segmentation[0], list) else [segmentation]
+    polygons = [[float(value) for value in polygon] for polygon in nested]
     # pycocotools walks along every edge and trusts its input.
     if any(len(polygon) % 2 or not all(abs(value) < 1e5 for value in polygon) for polygon in polygons):
         raise ValueError("a polygon is not a list of x, y pairs near the frame")
@@ -57,10 +64,23 @@ def from_segmentation(segmentation: Any, size: Size | None) -> Mask | None:
     )
 
 
-def marks(item: Instance) -> dict[str, Any]:
-    """The keys that an annotation has only where they say something."""
-    score = {} if item.score == 1 else {"score": float(item.score)}
-    return score | ({"model_labelled": True} if item.model_labelled else {})
+def flags(item: Instance) -> dict[str, bool]:
+    """Those of an instance's flags that are set."""
+    return {key: True for key, on in (("crowd", item.crowd), ("model_labelled", item.model_labelled)) if on}
+
+
+def score_of(entry: dict[str, Any]) -> float:
+    """An annotation's score, which is 1 where it has none."""
+    return 1.0 if entry.get("score") is None else float(entry["score"])
+
+
+def check_scored(path: Path, results: Sequence[Any]) -> None:
+    """Results are ranked by score, so one that lacks it among those that have it is a fault."""
+    unscored = [
+        n for n, entry in enumerate(results, 1) if isinstance(entry, dict) and entry.get("score") is None
+    ]
+    if 0 < len(unscored) < len(results):
+        raise MasktrailError(f"{path}, result {unscored[0]}: 'score' is missing")
 
 
 def checked(instances: Iterable[Instance]) -> tuple[Instance, ...]:

@@ -10,8 +10,20 @@ from typing import Any
 
 from masktrail.core import Frame, MasktrailError, MasktrailWarning
 
-IMAGE_SUFFIXES = ".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff", ".gif"
-_ANONYMOUS = {"gt", "det", "masks", "annotations", "groundtruth", "groundtruth_rect", "tracks"}
+_ANONYMOUS = {
+    "gt",
+    "det",
+    "masks",
+    "annotations",
+    "groundtruth",
+    "groundtruth_rect",
+    "tracks",
+    "mot",
+    "mots",
+    "cvat",
+}
+_ANONYMOUS |= {"labelme", "coco", "images"}
+_NOT_LABELS = re.compile(r"classes|labels|readme.*|licen[cs]e|notes|seqmap.*", re.I)
 
 
 def warn(message: str) -> None:
@@ -67,6 +79,11 @@ def files(folder: Path, *suffixes: str) -> list[Path]:
     return [path for path in entries(folder) if path.suffix.lower() in suffixes and path.is_file()]
 
 
+def label_files(folder: Path, *suffixes: str) -> list[Path]:
+    """As `files`, without the notes and lists that lie among labels."""
+    return [path for path in files(folder, *suffixes) if not _NOT_LABELS.fullmatch(path.stem)]
+
+
 def folders(folder: Path) -> list[Path]:
     return [path for path in entries(folder) if path.is_dir()]
 
@@ -98,21 +115,22 @@ def distinct(names: Iterable[str]) -> list[str]:
 
 
 class Namer:
-    """Gives out safe file names, each only once."""
+    """Gives out safe file names, each only once, behind a `prefix`."""
 
-    def __init__(self) -> None:
+    def __init__(self, prefix: str = "") -> None:
+        self._prefix = prefix
         self._used: set[str] = set()
+        self._repeats: dict[str, int] = {}
 
     def __call__(self, text: str) -> str:
         name = first = safe_name(text)
-        repeat = 1
         while name.casefold() in self._used:
-            repeat += 1
-            name = f"{first}-{repeat}"
-        if repeat > 1:
+            self._repeats[first] = self._repeats.get(first, 1) + 1
+            name = f"{first}-{self._repeats[first]}"
+        if name != first:
             warn(f"two outputs would be named {first}; one is named {name}")
         self._used.add(name.casefold())
-        return name
+        return self._prefix + name
 
 
 def stem(frame: Frame) -> str:

@@ -1,41 +1,28 @@
 """Finding the images or video that labels describe, and placing labelled files in it."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from masktrail.core import Clip, Frame, MasktrailError, Picture, Replay, Size, Span
-from masktrail.formats.files import IMAGE_SUFFIXES, files, posix
+from masktrail.formats.files import files, posix
 from masktrail.formats.limits import MOST_FRAMES
-from masktrail.formats.mask_image import opened_image
-from masktrail.video import Video, open_video
+from masktrail.video import image_files, open_video, read_image
+from masktrail.video.images import is_still_image
+from masktrail.video.video import DEFAULT_FPS
 
 _VIDEO_SUFFIXES = ".mp4", ".mov", ".avi", ".mkv", ".webm", ".m4v"
-_ORIENTATION = 0x0112
 
 
-def images(folder: Path) -> list[Path]:
-    """The frames of an image folder, in the order in which they are played."""
-    return files(folder, *IMAGE_SUFFIXES)
-
-
-def is_image(path: Path) -> bool:
-    return path.suffix.lower() in IMAGE_SUFFIXES
-
-
-def image_size(path: Path) -> Size:
-    """The size after rotation, from the header alone."""
-    with opened_image(path) as image:
-        # Pillow decodes a whole PNG to look for EXIF data that is not in the header.
-        turned = ("exif" in image.info or image.format == "TIFF") and image.getexif().get(_ORIENTATION, 1) > 4
-        return (image.width, image.height) if turned else (image.height, image.width)
+def image_size(image: Path) -> Size:
+    return open_video(image).size
 
 
 def video_beside(labels: Path) -> Path | None:
     """The video with the same stem or, for labels with a name such as `gt.txt`, the only one there."""
     found = (labels.with_suffix(suffix) for each in _VIDEO_SUFFIXES for suffix in (each, each.upper()))
-    if labels.stem.lower() in ("gt", "masks", "annotations"):
+    if labels.stem.lower() in ("gt", "masks", "annotations", "groundtruth"):
         videos = files(labels.parent, *_VIDEO_SUFFIXES)
         return videos[0] if len(videos) == 1 else None
     return next((video for video in found if video.is_file()), None) if labels.name else None
@@ -51,7 +38,7 @@ def media_for(name: str, given: Path | None) -> Path | None:
 
 def placed(labelled: Sequence[Path], media: Path | None) -> list[tuple[int, str, Path]]:
     """The frame index and image name for each file of a folder that has one file to a frame, in order."""
-    frames = images(media) if media and media.is_dir() else []
+    frames = image_files(media) if media and media.is_dir() else []
     by_stem = {image.stem: index for index, image in enumerate(frames)}
     if all(path.stem in by_stem for path in labelled):
         return sorted((by_stem[path.stem], frames[by_stem[path.stem]].name, path) for path in labelled)
@@ -66,46 +53,70 @@ def placed(labelled: Sequence[Path], media: Path | None) -> list[tuple[int, str,
     ]
 
 
+def first_inside(folders: Iterable[Path], name: str) -> Path | None:
+    """The image or folder that a label file calls `name`, in the first of `folders` that has it.
+
+    A name that leads out of the folder counts only by its last part, so labels cannot point at other files.
+    """
+    path = posix(name)
+    names = [path.name] if path.is_absolute() or ".." in path.parts else [str(path), path.name]
+    found = (folder / name for folder in folders for name in names if name not in ("", ".", ".."))
+    return next((each for each in found if each.exists()), None)
+
+
+def image_finder(clip: Clip) -> Callable[[Frame], Path] | None:
+    """Gives the image file of a frame, by name or else by index. None unless the footage is images."""
+    media = clip.media
+    if media is None or not (media.is_dir() or is_still_image(media)):
+        return None
+    images = image_files(media) if media.is_dir() else [media]
+    by_name = {image.name: image for image in images}
+
+    def find(frame: Frame) -> Path:
+        named = by_name.get(posix(frame.name or "").name)
+        if named is None and frame.index >= len(images):
+            raise _past_the_end(clip, frame)
+        return named or images[frame.index]
+
+    return find
+
+
 def with_media(clip: Clip, media: Path) -> Clip:
     """The clip with the sizes and image names of its footage, which must agree with the labels."""
+    clip = replace(clip, media=media)
+    find = image_finder(clip)
+    video = None if find else open_video(media)
 
     def frames() -> Iterator[Frame]:
-        stills = images(media) if media.is_dir() else [media] if is_image(media) else []
-        size = image_size(stills[0]) if stills else open_video(media).size
         for frame in clip.frames:
-            if stills and frame.index >= len(stills):
-                raise MasktrailError(
-                    f"{clip.origin} labels frame {frame.index}, but {media} has {len(stills)}"
-                )
-            if frame.size not in (None, size):
-                size = image_size(stills[frame.index]) if stills else size
-                _check_size(clip, frame, size, media)
-            yield replace(frame, size=size, name=stills[frame.index].name if stills else frame.name)
+            if find:
+                image = find(frame)
+                name = frame.name if posix(frame.name or "").name == image.name else image.name
+                yield replace(sized(clip, frame, image_size(image)), name=name)
+            elif video and frame.index < (video.length or 0):
+                yield sized(clip, frame, video.size)
+            else:
+                raise _past_the_end(clip, frame)
 
-    return replace(clip, frames=Replay(frames), media=media)
-
-
-def footage_of(clip: Clip, purpose: str) -> Video:
-    """The clip's video, which `purpose` cannot do without."""
-    if clip.media is None:
-        raise MasktrailError(
-            f"{purpose} needs the frames of {clip.name}: name the video or images with --video"
-        )
-    return open_video(clip.media, stills=True)
+    return replace(clip, frames=Replay(frames))
 
 
-def with_pictures(clip: Clip, video: Video) -> Iterator[tuple[Frame, Picture]]:
+def with_pictures(clip: Clip) -> Iterator[tuple[Frame, Picture]]:
     """Each labelled frame beside its pixels."""
-    pictures = None
+    if clip.media is None:
+        raise MasktrailError(f"the frames of {clip.name} are needed: name the video or images with --video")
+    find, pictures = image_finder(clip), None
     for frame in clip.frames:
-        pictures = pictures or iter(video.pictures(Span(frame.index)))
-        picture = next((picture for picture in pictures if picture.index >= frame.index), None)
-        if picture is None or picture.index != frame.index:
-            raise MasktrailError(
-                f"{clip.origin} labels frame {frame.index}, which {clip.media} does not have"
-            )
-        _check_size(clip, frame, picture.size, Path(video.source))
-        yield replace(frame, size=picture.size), picture
+        if find:
+            image = find(frame)
+            picture = Picture(frame.index, frame.index / DEFAULT_FPS, read_image(image), image.name)
+        else:
+            pictures = pictures or open_video(clip.media).pictures(Span(frame.index))
+            found = next((picture for picture in pictures if picture.index == frame.index), None)
+            if found is None:
+                raise _past_the_end(clip, frame)
+            picture = found
+        yield sized(clip, frame, picture.size), picture
 
 
 def known_size(clip: Clip, frame: Frame) -> Size:
@@ -117,9 +128,15 @@ def known_size(clip: Clip, frame: Frame) -> Size:
     return frame.size
 
 
-def _check_size(clip: Clip, frame: Frame, size: Size, media: Path) -> None:
+def sized(clip: Clip, frame: Frame, size: Size) -> Frame:
+    """The frame with the size of its footage, which its labels must fit."""
     if frame.size is not None and frame.size != size:
         raise MasktrailError(
             f"{clip.origin}, frame {frame.index}: the labels are for {frame.size[1]}x{frame.size[0]} pixels, "
-            f"but {media} is {size[1]}x{size[0]}"
+            f"but {clip.media or 'the video'} is {size[1]}x{size[0]}"
         )
+    return replace(frame, size=size)
+
+
+def _past_the_end(clip: Clip, frame: Frame) -> MasktrailError:
+    return MasktrailError(f"{clip.origin} labels frame {frame.index}, which {clip.media} does not have")

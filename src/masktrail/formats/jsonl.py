@@ -1,7 +1,7 @@
 """masktrail's own text format: one line of JSON for every frame."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -11,15 +11,18 @@ from typing import Any
 from masktrail.core import Clip, Frame, Instance, Replay, Size
 from masktrail.core.frame import DEFAULT_LABEL
 from masktrail.formats.context import Context
-from masktrail.formats.fields import checked, from_segmentation, short
+from masktrail.formats.fields import checked, flags, four_numbers, from_segmentation, short
 from masktrail.formats.files import at, lines, sequence_name
+from masktrail.formats.footage import video_beside
 from masktrail.formats.limits import frame_index, frame_size, whole
+from masktrail.formats.losses import Losses
 
 
 def read(path: Path, context: Context) -> list[Clip]:
     """One video is streamed. A file whose lines name their `video` holds several, and is read whole."""
     if not any("video" in record for _, record in islice(_records(path), 1)):
-        return [Clip(sequence_name(path), Replay(lambda: _frames(path, partial(_records, path))), path)]
+        frames = Replay(lambda: _frames(path, partial(_records, path)))
+        return [Clip(sequence_name(path), frames, path, video_beside(path))]
     videos: dict[str, list[tuple[str, Any]]] = {}
     for place, record in _records(path):
         with at(path, place):
@@ -42,7 +45,7 @@ def _records(path: Path) -> Iterator[tuple[str, Any]]:
         yield place, record
 
 
-def _frames(path: Path, records: Any) -> Iterator[Frame]:
+def _frames(path: Path, records: Callable[[], Iterable[tuple[str, Any]]]) -> Iterator[Frame]:
     def parsed() -> Iterator[Frame]:
         last = -1
         for place, record in records():
@@ -66,38 +69,33 @@ def _frame(record: dict[str, Any]) -> Frame:
     for entry in record["instances"]:
         mask = from_segmentation(entry.get("mask"), size)
         size = mask.size if mask else size
-        x0, y0, x1, y1 = map(short, mask.box if mask and "box" not in entry else entry["box"])
+        box = mask.box if mask and "box" not in entry else four_numbers(entry["box"])
         label, score = str(entry.get("label", DEFAULT_LABEL)), float(entry.get("score", 1))
-        flags = bool(entry.get("crowd")), bool(entry.get("model_labelled"))
-        instances.append(Instance(whole(entry["id"]), (x0, y0, x1, y1), mask, label, score, *flags))
+        marks = bool(entry.get("crowd")), bool(entry.get("model_labelled"))
+        instances.append(Instance(whole(entry["id"]), box, mask, label, score, *marks))
     time, name = record.get("time"), record.get("name")
     time = None if time is None else float(time)
     return Frame(frame_index(record["frame"]), checked(instances), size, time, str(name) if name else None)
 
 
-def write(clips: Sequence[Clip], path: Path, *, plain: bool = False) -> None:
-    """`plain` leaves out the optional keys, for a file that has its run beside it."""
+def write(clips: Sequence[Clip], path: Path, losses: Losses) -> None:
     with path.open("w", encoding="ascii", newline="\n") as file:
         for clip in clips:
             header: dict[str, Any] = {"video": clip.name} if len(clips) > 1 or clip.still else {}
             header |= {"still": True} if clip.still else {}
             implied: Size | None = None
             for frame in clip.frames:
-                instances = [_entry(item, plain) for item in frame.instances]
-                record = {"frame": frame.index, "time": frame.time, "instances": instances}
-                if not plain:
-                    record = header | record | ({"name": frame.name} if frame.name else {})
-                    if (
-                        frame.size
-                        and frame.size != implied
-                        and not any(item.mask for item in frame.instances)
-                    ):
-                        record["size"] = frame.size
+                instances = [_entry(item) for item in frame.instances]
+                record = header | {"frame": frame.index, "time": frame.time, "instances": instances}
+                if frame.name:
+                    record["name"] = frame.name
+                if frame.size != implied and not any(item.mask for item in frame.instances):
+                    record["size"] = frame.size
                 implied = frame.size
                 file.write(json.dumps(record) + "\n")
 
 
-def _entry(item: Instance, plain: bool) -> dict[str, Any]:
+def _entry(item: Instance) -> dict[str, Any]:
     entry = {
         "id": item.id,
         "label": item.label,
@@ -105,5 +103,4 @@ def _entry(item: Instance, plain: bool) -> dict[str, Any]:
         "box": [short(value) for value in item.box],
         "mask": item.mask.to_rle() if item.mask else None,
     }
-    flags = {"crowd": item.crowd, "model_labelled": item.model_labelled and not plain}
-    return entry | {key: True for key, value in flags.items() if value}
+    return entry | flags(item)

@@ -3,16 +3,18 @@
 from typing import Any
 
 from masktrail.core import Size
+from masktrail.video import LONGEST_SIDE
 
 MOST_FRAMES = 10_000_000
-LONGEST_SIDE = 32_768
 
 
 def whole(value: Any) -> int:
     """An integer, however it is spelled: 3, 3.0 or "3"."""
     number = value if isinstance(value, int) else float(value)
-    if number != int(number):
+    if number % 1:
         raise ValueError(f"{value} is not a whole number")
+    if abs(number) >= 2**62:
+        raise ValueError(f"{value} is too large")
     return int(number)
 
 

@@ -1,24 +1,21 @@
 """An image in which each object has its own index, grey level or colour."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image, ImageOps
 
-from masktrail.core import Mask, MasktrailError, Size
+from masktrail.core import Instance, Mask, MasktrailError, Size
 from masktrail.formats.files import at
-from masktrail.formats.soft_edges import Keys, harden, is_soft, runs, unpack
-
-if TYPE_CHECKING:
-    from PIL.Image import Image
+from masktrail.formats.limits import frame_size
+from masktrail.formats.png import model_labelled_ids
+from masktrail.formats.soft_edges import Keys, harden, is_soft, unpack
 
 VOID = 255
 
-# The PASCAL VOC palette, which DAVIS uses: an index's bits are dealt to red, green and blue from the top down.
+# The PASCAL VOC palette, as in DAVIS: an index's bits are dealt to red, green and blue from the top down.
 PALETTE = bytes(
     sum((index >> 3 * bit + channel & 1) << 7 - bit for bit in range(3))
     for index in range(256)
@@ -29,19 +26,7 @@ _PALETTE_IDS = {int.from_bytes(PALETTE[3 * i : 3 * i + 3], "little"): i for i in
 
 def read_mask_image(path: str | Path) -> dict[int, Mask]:
     """The objects in a mask image by id, without its void pixels."""
-    return MaskReader().read(Path(path))[1]
-
-
-@contextmanager
-def opened_image(path: Path) -> Iterator["Image"]:
-    from PIL import Image
-
-    try:
-        with at(path), Image.open(path) as image:
-            yield image
-    except (OSError, SyntaxError, Image.DecompressionBombError) as error:
-        reason = getattr(error, "strerror", None) or f"not a readable image ({error})"
-        raise MasktrailError(f"{path}: {reason}") from error
+    return {item.id: item.mask for item in MaskReader().read(Path(path))[1] if item.mask and not item.crowd}
 
 
 class MaskReader:
@@ -50,30 +35,39 @@ class MaskReader:
     def __init__(self) -> None:
         self._ids: dict[int, int] = {}
 
-    def read(self, path: Path) -> tuple[Size, dict[int, Mask], Mask | None]:
-        """The image's size, its objects by id, and its void pixels if it has any."""
-        from PIL import ImageOps
+    def read(self, path: Path) -> tuple[Size, list[Instance]]:
+        """The image's size and its objects. Void pixels are a crowd."""
+        try:
+            with at(path), Image.open(path) as image:
+                frame_size(image.height, image.width)
+                lossy, drawn = image.format in ("JPEG", "MPO"), model_labelled_ids(image)
+                ImageOps.exif_transpose(image, in_place=True)
+                indexed = image.mode == "P" and _holds_ids(image)
+                masks = _split(np.asarray(image)) if indexed else self._by_colour(image, lossy)
+        except (OSError, SyntaxError, Image.DecompressionBombError) as error:
+            reason = getattr(error, "strerror", None) or f"not a readable image ({error})"
+            raise MasktrailError(f"{path}: {reason}") from error
+        void = masks.pop(VOID, None) if indexed else None
+        instances = [
+            Instance(id_, mask.box, mask, model_labelled=id_ in drawn) for id_, mask in masks.items()
+        ]
+        crowds = [Instance(VOID, void.box, void, "void", crowd=True)] if void else []
+        return (image.height, image.width), instances + crowds
 
-        with opened_image(path) as image:
-            lossy = image.format in ("JPEG", "MPO")
-            ImageOps.exif_transpose(image, in_place=True)
-            size = image.height, image.width
-            if image.mode == "P" and not _is_soft_grey_palette(image):
-                masks = _split(np.asarray(image))
-                return size, masks, masks.pop(VOID, None)
-            keys, coloured = _keys(image)
-            soft = keys.dtype != np.int32 and (is_soft(keys) or (lossy and unpack(keys.max()).max() > 64))
-            keys = harden(keys) if soft else keys
-            if coloured and keys.all():
-                keys = np.where(keys == _commonest_on_border(keys), 0, keys)
-            masks = _split(keys)
-            if lossy and not soft and len(masks) > 1:
-                raise ValueError("JPEG has blurred the ids in this mask; save it as PNG")
+    def _by_colour(self, image: Image.Image, lossy: bool) -> dict[int, Mask]:
+        keys, coloured = _keys(image)
+        soft = keys.dtype != np.int32 and (is_soft(keys) or (lossy and unpack(keys.max()).max() > 64))
+        keys = harden(keys) if soft else keys
+        if coloured and keys.all():
+            keys = np.where(keys == _commonest_on_border(keys), 0, keys)
+        masks = _split(keys)
+        if lossy and not soft and len(masks) > 1:
+            raise ValueError("JPEG has blurred the ids in this mask; save it as PNG")
         objects: dict[int, Mask] = {}
         for key, mask in masks.items():
             id_ = self._id(key, coloured, soft, masks)
             objects[id_] = objects[id_] | mask if id_ in objects else mask
-        return size, dict(sorted(objects.items())), None
+        return dict(sorted(objects.items()))
 
     def _id(self, key: int, coloured: bool, soft: bool, present: dict[int, Mask]) -> int:
         if soft and not coloured:
@@ -95,7 +89,7 @@ class MaskReader:
         return self._ids[key]
 
 
-def _keys(image: "Image") -> tuple[Keys, bool]:
+def _keys(image: Image.Image) -> tuple[Keys, bool]:
     """A number for each pixel's colour, and whether they are colours. Ids past 8 bits come as int32."""
     if image.mode in ("1", "L") and not image.has_transparency_data:
         return np.asarray(image.convert("L")), False
@@ -119,7 +113,7 @@ def _keys(image: "Image") -> tuple[Keys, bool]:
 
 
 def _is_painted(colours: Keys) -> bool:
-    """Whether what is opaque has several flat colours, and so is neither one shape nor cut from a photograph."""
+    """Whether what is opaque has several flat colours, unlike one shape or a piece of a photograph."""
     counts = np.sort(np.unique(colours, return_counts=True)[1])[::-1]
     return (
         len(counts) > 1
@@ -128,12 +122,17 @@ def _is_painted(colours: Keys) -> bool:
     )
 
 
-def _is_soft_grey_palette(image: "Image") -> bool:
-    """PNG optimisers store a soft grey mask with a palette, whose indices are then not ids."""
-    palette = np.reshape(image.getpalette() or [], (-1, 3))
-    if len(palette) < 3 or (palette != palette[:, :1]).any():
+def _holds_ids(image: Image.Image) -> bool:
+    """Whether a palette's indices are ids. Editors and optimisers deal them out to colours in any order."""
+    palette = bytes(image.getpalette() or [])
+    if palette[:9] == PALETTE[: min(len(palette), 9)]:
+        return True
+    usual = _commonest_on_border(np.asarray(image))
+    black = any(palette[:3]) and not any(palette[3 * usual : 3 * usual + 3])
+    if usual and (black or image.has_transparency_data):
         return False
-    return is_soft(np.asarray(image.convert("L")))
+    grey = palette[::3] == palette[1::3] == palette[2::3]
+    return not ((grey or len(image.getcolors() or ()) > 16) and is_soft(_keys(image)[0]))
 
 
 def _commonest_on_border(keys: Keys) -> int:
@@ -145,10 +144,18 @@ def _commonest_on_border(keys: Keys) -> int:
 
 def _split(keys: NDArray[np.integer]) -> dict[int, Mask]:
     """The mask of every key but 0, in one pass over the pixels however many objects there are."""
-    flat = keys.T.ravel()
-    starts, stops = runs(flat)
-    order = np.argsort(flat[starts], kind="stable")
-    values, firsts = np.unique(flat[starts][order], return_index=True)
-    edges = np.split(np.stack([starts, stops], axis=1)[order].astype(np.int32), firsts[1:])
-    size = keys.shape[0], keys.shape[1]
-    return {int(key): Mask(size, own.ravel()) for key, own in zip(values, edges, strict=True) if key > 0}
+    height, width = keys.shape
+    # Runs go down the columns, but comparing whole rows is far quicker than turning the image over.
+    rows, columns = np.divmod(np.flatnonzero(keys[1:] != keys[:-1]), width)
+    wraps = np.flatnonzero(keys[0, 1:] != keys[-1, :-1]) + 1
+    starts = np.sort(np.concatenate([[0], columns * height + rows + 1, wraps * height]))
+    run_keys = keys[starts % height, starts // height]
+    order = np.argsort(run_keys, kind="stable")
+    values, firsts = np.unique(run_keys[order], return_index=True)
+    spans = np.column_stack([starts, np.append(starts[1:], keys.size)])
+    edges = np.split(spans[order].astype(np.int32), firsts[1:])
+    return {
+        int(key): Mask((height, width), own.ravel())
+        for key, own in zip(values, edges, strict=True)
+        if key > 0
+    }

@@ -8,10 +8,11 @@ from pathlib import Path
 from masktrail.core import Clip, MasktrailError
 from masktrail.formats.context import Context
 from masktrail.formats.files import lines, stem
-from masktrail.formats.footage import images, media_for, with_media
+from masktrail.formats.footage import media_for, with_media
 from masktrail.formats.recognise import locate
 from masktrail.formats.registry import FORMATS, READABLE, chosen
 from masktrail.formats.stills import as_stills
+from masktrail.video import image_files
 
 _SAME_READER = {"youtube-vis-results": "youtube-vis", "coco-results": "coco", "yolo-boxes": "yolo"}
 
@@ -25,11 +26,27 @@ def read(
 ) -> list[Clip]:
     """The labels in a file or folder: a clip for each video, or for each image of a set of stills.
 
-    `format` is needed only where the layout is ambiguous. `like` is the ground truth, which gives names, sizes
-    and classes to results that hold only ids. `media` is the video, image folder or folder of either that the
-    labels describe.
+    `format` is needed only where the layout is ambiguous. `like` is the ground truth, which gives names,
+    sizes and classes to results that hold only ids. `media` is the video, image folder or folder of either
+    that the labels describe.
     """
-    path, context = Path(source), Context(like or (), Path(media) if media else None)
+    return recognise_and_read(source, format, like, media)[1]
+
+
+def recognise_and_read(
+    source: str | Path, format: str | None, like: Sequence[Clip] | None, media: str | Path | None
+) -> tuple[str, list[Clip]]:
+    """As `read`, with the name of the format."""
+    context = Context(like or (), Path(media) if media else None)
+    format, clips = read_clips(Path(source), format, context)
+    if like and all(clip.still for clip in like):
+        clips = _stills_like(clips, {clip.name for clip in like})
+    clips = _named_apart(_given_media(clips, context.media) if context.media else clips)
+    return format, _numbered_like(clips, like) if like else clips
+
+
+def read_clips(path: Path, format: str | None, context: Context) -> tuple[str, list[Clip]]:
+    """A source's format, and its clips as that format's reader gives them."""
     for needed in path, context.media:
         if needed and not needed.exists():
             raise MasktrailError(f"{needed} does not exist")
@@ -38,7 +55,7 @@ def read(
         format = _SAME_READER.get(format, format)
     found = locate(path, format, context)
     if not found and path.suffix == ".txt" and path.is_file() and not any(lines(path)):
-        if not like:
+        if not context.like:
             raise MasktrailError(f"{path} is empty")
         found = [("mot", path)]
     if len(kinds := sorted({kind for kind, _ in found})) > 1:
@@ -47,9 +64,18 @@ def read(
     if not clips:
         advice = "" if format else "; name the format with --from"
         raise MasktrailError(f"{path} holds no {format or 'recognised'} labels{advice}")
-    if like and all(clip.still for clip in like):
-        clips = _stills_like(clips, {clip.name for clip in like})
-    return _named_apart(_given_media(clips, context.media) if context.media else clips)
+    return kinds[0], clips
+
+
+def _numbered_like(clips: list[Clip], like: Sequence[Clip]) -> list[Clip]:
+    """Clips take the ids that the ground truth has for them and for the classes."""
+    by_name = {clips[0].name: like[0]} if len(clips) == len(like) == 1 else {clip.name: clip for clip in like}
+    return [
+        replace(clip, number=truth.number, categories=truth.categories or clip.categories)
+        if (truth := by_name.get(clip.name))
+        else clip
+        for clip in clips
+    ]
 
 
 def _stills_like(clips: list[Clip], names: set[str]) -> list[Clip]:
@@ -61,7 +87,7 @@ def _stills_like(clips: list[Clip], names: set[str]) -> list[Clip]:
 
 
 def _given_media(clips: list[Clip], media: Path) -> list[Clip]:
-    by_stem = {image.stem: image for image in images(media)} if media.is_dir() else {}
+    by_stem = {image.stem: image for image in image_files(media)} if media.is_dir() else {}
     result = []
     for clip in clips:
         own = by_stem.get(Path(clip.name).name) if clip.still and by_stem else media_for(clip.name, media)

@@ -1,40 +1,37 @@
 """The table of formats. A format's module is imported when it is first used.
 
-A module reads with `read(path, context)`. It writes with `write(clips, path)` or, where a file holds only one
-video, with `write_clip(clip, file)`.
+A module has `read(path, context)`, `write(clips, path, losses)`, or both.
 """
 
 from dataclasses import dataclass
-from enum import Enum
+from enum import Enum, auto
 from importlib import import_module
 from types import ModuleType
 
 from masktrail.core import MasktrailError
+from masktrail.formats.losses import Detail
 
 
-class Detail(Enum):
-    """What an instance may carry, in the words that a warning uses."""
+class Layout(Enum):
+    """What a writer makes."""
 
-    MASKS = "masks"
-    BARE_BOXES = "boxes without masks"
-    IDS = "track ids"
-    LABELS = "class names"
-    SCORES = "scores"
-    CROWDS = "crowd regions"
-    MODEL_LABELLED = "the model-labelled mark"
+    FOLDER = auto()
+    FILE = auto()
+    FILE_OR_FOLDER = auto()
+    """One file or, given a folder, that file with its images."""
+    FILE_FOR_EACH_CLIP = auto()
+    FILE_FOR_EACH_VIDEO = auto()
+    """A set of stills shares one file."""
 
 
 @dataclass(frozen=True)
 class Format:
-    """`in_run` is the output's name in a run folder, with a suffix if it is a file; None if not writable.
-
-    `files` are patterns for what an output folder holds: a folder that holds anything else is never replaced.
-    """
+    """`usual_name` is the output's name where the user gives none. It is empty if there is no writer."""
 
     module_name: str
-    in_run: str | None = None
+    usual_name: str = ""
+    layout: Layout = Layout.FOLDER
     lacks: tuple[Detail, ...] = ()
-    files: tuple[str, ...] = ()
     readable: bool = True
 
     @property
@@ -42,36 +39,37 @@ class Format:
         return import_module(f"masktrail.formats.{self.module_name}")
 
 
-_PIXELS_ONLY = Detail.BARE_BOXES, Detail.SCORES, Detail.MODEL_LABELLED
-_YOLO_LACKS = Detail.IDS, Detail.SCORES, Detail.CROWDS, Detail.MODEL_LABELLED
-_YOLO_FILES = "data.yaml", "images/*", "labels/*"
+_PNG_LACKS = Detail.BARE_BOXES, Detail.SCORES
+_YOLO_LACKS = Detail.IDS, Detail.SCORES, Detail.CROWDS
+_MOT_LACKS = Detail.MASKS, Detail.LABELS, Detail.MODEL_LABELLED, Detail.GAPS
+_MOTS_LACKS = *_PNG_LACKS, Detail.MODEL_LABELLED, Detail.GAPS
 
 FORMATS = {
-    "run": Format("run", "run", (Detail.CROWDS,), ("*run.sqlite",)),
-    "jsonl": Format("jsonl", "tracks.jsonl", (), ("*.jsonl",)),
-    "davis": Format("davis", "masks", (*_PIXELS_ONLY, Detail.LABELS), ("*.png",)),
-    "youtube-vos": Format("youtube_vos", "youtube-vos", _PIXELS_ONLY, ("meta.json", "Annotations/*.png")),
-    "youtube-vis": Format("youtube_vis", "youtube-vis.json"),
+    "run": Format("run", "run", lacks=(Detail.CROWDS,)),
+    "jsonl": Format("jsonl", "tracks.jsonl", Layout.FILE_FOR_EACH_VIDEO),
+    "davis": Format("davis", "masks", lacks=(*_PNG_LACKS, Detail.LABELS)),
+    "youtube-vos": Format("youtube_vos", "youtube-vos", lacks=_PNG_LACKS),
+    "youtube-vis": Format("youtube_vis", "youtube-vis.json", Layout.FILE_OR_FOLDER),
     "youtube-vis-results": Format(
-        "youtube_vis_results", "youtube-vis-results.json", (Detail.CROWDS, Detail.BARE_BOXES)
+        "youtube_vis_results", "results.json", Layout.FILE, (Detail.CROWDS, Detail.BARE_BOXES, Detail.GAPS)
     ),
-    "coco": Format("coco", "coco.json"),
-    "coco-results": Format("coco_results", "coco-results.json", (Detail.CROWDS,)),
-    "yolo": Format("yolo", "yolo", _YOLO_LACKS, _YOLO_FILES),
-    "yolo-boxes": Format("yolo", "yolo-boxes", (Detail.MASKS, *_YOLO_LACKS), _YOLO_FILES),
-    "mot": Format("mot", "mot.txt", (Detail.MASKS, Detail.LABELS, Detail.MODEL_LABELLED), ("*.txt",)),
-    "mots": Format("mots", "mots.txt", _PIXELS_ONLY, ("*.txt",)),
-    "labelme": Format("labelme", "labelme", (), ("*.json", "*.jpg", "*.jpeg", "*.png")),
-    "cvat": Format("cvat", "cvat.xml", (), ("*.xml",)),
+    "coco": Format("coco", "coco.json", Layout.FILE_OR_FOLDER),
+    "coco-results": Format("coco_results", "coco-results.json", Layout.FILE, (Detail.CROWDS,)),
+    "yolo": Format("yolo", "yolo", lacks=_YOLO_LACKS),
+    "yolo-boxes": Format("yolo", "yolo-boxes", lacks=(Detail.MASKS, *_YOLO_LACKS)),
+    "mot": Format("mot", "mot.txt", Layout.FILE_FOR_EACH_CLIP, _MOT_LACKS),
+    "mots": Format("mots", "mots.txt", Layout.FILE_FOR_EACH_CLIP, _MOTS_LACKS),
+    "labelme": Format("labelme", "labelme"),
+    "cvat": Format("cvat", "cvat.xml", Layout.FILE_FOR_EACH_VIDEO, (Detail.GAPS,)),
     "visdrone-det": Format("visdrone_det"),
     "visdrone-mot": Format("visdrone_mot"),
     "sot": Format("sot"),
-    "csv": Format("table", "tracks.csv", readable=False),
-    "cutouts": Format("cutouts", "cutouts", (Detail.CROWDS,), ("*.png",), readable=False),
-    "overlay": Format("overlay", "overlay.mp4", (), ("*.mp4",), readable=False),
+    "csv": Format("table", "tracks.csv", Layout.FILE, readable=False),
+    "cutouts": Format("cutouts", "cutouts", lacks=(Detail.CROWDS,), readable=False),
+    "overlay": Format("overlay", "overlay.mp4", Layout.FILE_FOR_EACH_VIDEO, readable=False),
 }
 READABLE = tuple(name for name, format in FORMATS.items() if format.readable)
-WRITABLE = tuple(name for name, format in FORMATS.items() if format.in_run)
+WRITABLE = tuple(name for name, format in FORMATS.items() if format.usual_name)
 
 
 def chosen(name: str, among: tuple[str, ...]) -> str:

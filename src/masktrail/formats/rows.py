@@ -1,7 +1,8 @@
 """Text files of numbers, as programs, spreadsheets and people write them."""
 
+import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from masktrail.core import MasktrailError
@@ -52,3 +53,16 @@ def _is_number(cell: str) -> bool:
     except ValueError:
         return False
     return True
+
+
+def table(path: Path, widths: Sequence[int]) -> list[tuple[str, list[float]]]:
+    """The rows of a file, which are finite and all of the same one of the `widths`."""
+    rows = list(number_rows(path))
+    for place, row in rows:
+        if len(row) not in widths or len(row) != len(rows[0][1]):
+            allowed = [len(rows[0][1])] if len(rows[0][1]) in widths else widths
+            wanted = f"{allowed[0]} to {allowed[-1]}" if len(allowed) > 1 else allowed[0]
+            raise MasktrailError(f"{path}, {place}: a line has {wanted} numbers, not {len(row)}")
+        if not math.isfinite(sum(row)):
+            raise MasktrailError(f"{path}, {place}: a number is not finite")
+    return rows

@@ -6,28 +6,38 @@ from pathlib import Path
 
 from masktrail.core import Clip
 from masktrail.formats.context import Context
-from masktrail.formats.files import distinct, warn
+from masktrail.formats.files import distinct
 from masktrail.formats.footage import known_size
-from masktrail.formats.stills import as_stills
+from masktrail.formats.losses import Losses
+from masktrail.formats.stills import as_sequence, as_stills
 from masktrail.store import RUN_FILE, Run
 
 
 def read(path: Path, context: Context) -> list[Clip]:
     with Run.open(path) as run:
-        return as_stills(run.clip()) if run.settings.get("stills") else [run.clip()]
+        return parts(run.clip(), path)
 
 
-def write(clips: Sequence[Clip], path: Path) -> None:
+def parts(clip: Clip, path: Path) -> list[Clip]:
+    """The clip of the run at `path`, or one for each image if the run is over stills."""
+    with Run.open(path) as run:
+        return as_stills(clip) if run.settings.get("stills") else [clip]
+
+
+def write(clips: Sequence[Clip], path: Path, losses: Losses) -> None:
+    stills = all(clip.still for clip in clips)
+    clips = [as_sequence(clips)] if stills else clips
     for clip, name in zip(clips, distinct(clip.name for clip in clips), strict=True):
         folder = path if len(clips) == 1 else path / name
-        folder.mkdir(parents=True, exist_ok=True)
+        folder.mkdir(exist_ok=True)
         media = str(clip.media.resolve()) if clip.media else None
         labels = set()
-        with Run.create(folder / RUN_FILE, {"name": clip.name, "media": media, "stills": clip.still}) as run:
+        settings = {"name": clip.name, "media": media, "stills": stills, "complete": True}
+        with Run.create(folder / RUN_FILE, settings) as run:
             for frame in clip.frames:
                 run.update({}, replace(frame, size=known_size(clip, frame)))
                 labels |= {(item.id, item.label) for item in frame.instances}
         if len(labels) > len(dict(labels)):
-            warn(
-                f"{clip.name}: a run has one class for each object, so those that change class keep their last"
+            losses.note(
+                "a run has one class for each object, so those that change class keep their last", clip
             )

@@ -18,7 +18,7 @@ def unpack(keys: Keys) -> Colours:
     return ((keys.astype(np.uint32)[..., None] >> np.array([0, 8, 16], np.uint32)) & 255).astype(np.float32)
 
 
-def runs(flat: Keys) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+def _runs(flat: Keys) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """The starts and stops of the runs of equal values."""
     changes = np.flatnonzero(flat[1:] != flat[:-1]) + 1
     return np.concatenate([[0], changes]), np.concatenate([changes, [flat.size]])
@@ -27,7 +27,7 @@ def runs(flat: Keys) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
 def is_soft(keys: Keys) -> bool:
     """Whether many runs belong to blends: scattered colours that mostly lead from one colour to another."""
     for image in keys, keys.T:
-        starts, stops = runs(flat := image.ravel())
+        starts, stops = _runs(flat := image.ravel())
         levels, level = np.unique(flat[starts], return_inverse=True)
         if len(levels) < 3 or unpack(levels).max() < _DARKEST_OBJECT:
             return False
@@ -94,7 +94,7 @@ def _anchors(
         mostly_flat = flat_counts[distance <= 24].sum() > 0.4 * counts[distance <= 24].sum()
         if not anchors or mostly_flat:
             anchors.append(candidate)
-    # Objects too small or thin for level ground: what no blend explains, apart from the fringes of the others.
+    # Objects too small or thin for level ground: what no blend explains, outside the others' fringes.
     while True:
         strangeness = _off_blends(colours, colours[anchors])
         strange = (strangeness > _NOISE * 1.5)[level]

@@ -1,33 +1,11 @@
-"""Outputs appear whole or not at all, and replace only what they should."""
+"""Outputs appear whole or not at all."""
 
-import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from fnmatch import fnmatch
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from masktrail.core import MasktrailError
-
-_CLUTTER = ".DS_Store", "Thumbs.db", "desktop.ini"
-
-
-def check_replaceable(path: Path, patterns: Sequence[str], inputs: set[Path], overwrite: bool) -> None:
-    """Refuse unless `path` is free or, with `overwrite`, is an earlier output whose files match `patterns`."""
-    if not path.exists() or (path.is_dir() and not any(path.iterdir())):
-        return
-    if not overwrite:
-        raise MasktrailError(f"{path} exists; pass --overwrite to replace it")
-    target = path.resolve()
-    for source in inputs:
-        if source.resolve().is_relative_to(target):
-            raise MasktrailError(f"{path} cannot be replaced, because the input {source} would be lost")
-    for folder, _, names in os.walk(path):
-        for file in (Path(folder, name) for name in names if name not in _CLUTTER):
-            if not any(fnmatch(file.relative_to(path).as_posix(), pattern) for pattern in patterns):
-                raise MasktrailError(
-                    f"{path} cannot be replaced, because {file} is not part of such an output"
-                )
 
 
 @contextmanager

@@ -9,8 +9,10 @@ from masktrail.core.frame import DEFAULT_LABEL
 from masktrail.formats.context import Context
 from masktrail.formats.davis import read_sequence, write_sequence
 from masktrail.formats.files import at, distinct, files, load_json, posix, save_json
-from masktrail.formats.footage import images, placed
+from masktrail.formats.footage import placed
 from masktrail.formats.limits import whole
+from masktrail.formats.losses import Losses
+from masktrail.video import image_files
 
 
 def read(path: Path, context: Context) -> list[Clip]:
@@ -26,7 +28,7 @@ def read(path: Path, context: Context) -> list[Clip]:
             objects = {whole(id_): entry for id_, entry in video["objects"].items()}
             labels = {id_: str(entry.get("category", DEFAULT_LABEL)) for id_, entry in objects.items()}
             clip = read_sequence(folder, context, labels)
-            known = images(clip.media) if clip.media and clip.media.is_dir() else files(folder, ".png")
+            known = image_files(clip.media) if clip.media and clip.media.is_dir() else files(folder, ".png")
             indices = {file.stem: index for index, _, file in placed(known, clip.media)}
             listed = {
                 id_: frozenset(indices[stem] for stem in entry.get("frames", ()) if stem in indices)
@@ -36,10 +38,10 @@ def read(path: Path, context: Context) -> list[Clip]:
     return clips
 
 
-def write(clips: Sequence[Clip], path: Path) -> None:
+def write(clips: Sequence[Clip], path: Path, losses: Losses) -> None:
     videos = {}
     for clip, name in zip(clips, distinct(clip.name for clip in clips), strict=True):
-        objects = sorted(write_sequence(clip, path / "Annotations" / name).items())
+        objects = sorted(write_sequence(clip, path / "Annotations" / name, losses).items())
         videos[name] = {
             "objects": {id_: {"category": label, "frames": stems} for id_, (label, stems) in objects}
         }
