@@ -56,6 +56,8 @@ class Frame:
     size: Size | None = None
     time: float | None = None
     name: str | None = None
+    camera: tuple[float, ...] | None = None
+    """The affine map from the first frame's pixels to this frame's, as six numbers, row by row."""
 
 
 @dataclass(frozen=True, eq=False, slots=True)

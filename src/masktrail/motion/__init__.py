@@ -2,5 +2,6 @@
 
 from masktrail.motion.affine import Matrix, compose, invert, move_boxes, move_points
 from masktrail.motion.camera import CameraMotion
+from masktrail.motion.kalman import Kalman
 
-__all__ = ["CameraMotion", "Matrix", "compose", "invert", "move_boxes", "move_points"]
+__all__ = ["CameraMotion", "Kalman", "Matrix", "compose", "invert", "move_boxes", "move_points"]

@@ -1,6 +1,8 @@
 """The motion of the whole picture from one frame to the next."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import cv2
 import numpy as np
@@ -31,10 +33,11 @@ class _Anchor:
     corners: NDArray[np.float32]
     to_latest: Matrix
     most_agreeing: int = 0
+    age: int = 0
 
 
 class CameraMotion:
-    """Follows one video. After each `step`, `cut` says whether the frame looked like the start of a new scene."""
+    """Follows one video. After each `step`, `cut` says whether the frame seemed to start a new scene."""
 
     def __init__(self) -> None:
         self.cut = False
@@ -43,7 +46,7 @@ class CameraMotion:
         self._anchor: _Anchor | None = None
 
     def step(self, pixels: NDArray[np.uint8]) -> Matrix:
-        """The turn, zoom and shift that take the previous frame's coordinates to those of `pixels`, uint8 RGB.
+        """The turn, zoom and shift that take the previous frame's coordinates to those of RGB `pixels`.
 
         It is the identity for the first frame, and wherever no one motion explains the picture.
         """
@@ -64,10 +67,26 @@ class CameraMotion:
         to_now, agreeing = found
         motion = compose(to_now, invert(anchor.to_latest))
         anchor.to_latest, anchor.most_agreeing = to_now, max(agreeing, anchor.most_agreeing)
+        anchor.age += 1
         travel = np.abs(move_points(to_now, anchor.corners) - anchor.corners).max()
         if travel < 4 and agreeing > 0.8 * anchor.most_agreeing:
             self._anchor = anchor
         return compose(invert(to_thumbnail), compose(motion, to_thumbnail))
+
+    def state(self) -> dict[str, Any]:
+        """What `restore` needs besides pixels, ready for JSON."""
+        anchor = self._anchor
+        if anchor is None:
+            return {}
+        return {"age": anchor.age, "to_latest": anchor.to_latest.tolist(), "agreeing": anchor.most_agreeing}
+
+    def restore(self, state: dict[str, Any], earlier: Callable[[int], NDArray[np.uint8]]) -> None:
+        """Go on from a `state`. `earlier(n)` gives the frame n steps before the one it was taken at."""
+        self.step(earlier(0))
+        if state:
+            grey, _ = _thumbnail(earlier(state["age"]))
+            to_latest = np.array(state["to_latest"])
+            self._anchor = _Anchor(grey, _corners(grey), to_latest, state["agreeing"], state["age"])
 
 
 def _thumbnail(pixels: NDArray[np.uint8]) -> tuple[Grey, Matrix]:
@@ -97,7 +116,7 @@ def _corners(grey: Grey) -> NDArray[np.float32]:
 
 
 def _measure(anchor: _Anchor, grey: Grey) -> tuple[Matrix, int] | None:
-    """The map from the anchor to `grey` and the number of corners that agree with it, if it can be trusted."""
+    """The map from the anchor to `grey` and how many corners agree with it, if it can be trusted."""
     if len(anchor.corners) < _FEWEST_POINTS:
         return None
     moved, followed, _ = cv2.calcOpticalFlowPyrLK(anchor.grey, grey, anchor.corners, None, **_FLOW)

@@ -17,7 +17,8 @@ PRAGMA application_id = {_APPLICATION_ID};
 PRAGMA user_version = {FORMAT_VERSION};
 CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL);
 CREATE TABLE frames (
-    frame INTEGER PRIMARY KEY, time REAL, height INTEGER NOT NULL, width INTEGER NOT NULL, name TEXT
+    frame INTEGER PRIMARY KEY, time REAL, height INTEGER NOT NULL, width INTEGER NOT NULL, name TEXT,
+    camera TEXT
 );
 CREATE TABLE objects (id INTEGER PRIMARY KEY, label TEXT NOT NULL);
 CREATE TABLE instances (
@@ -26,6 +27,7 @@ CREATE TABLE instances (
     mask TEXT, model_labelled INTEGER NOT NULL,
     PRIMARY KEY (frame, id)
 );
+CREATE INDEX by_object ON instances (id, frame);
 """
 _PAGE = 64
 
@@ -87,8 +89,8 @@ class Run:
             if frame is None:
                 return
             assert frame.size is not None
-            row = frame.index, frame.time, *frame.size, frame.name
-            database.execute("REPLACE INTO frames VALUES (?, ?, ?, ?, ?)", row)
+            row = frame.index, frame.time, *frame.size, frame.name, frame.camera and json.dumps(frame.camera)
+            database.execute("REPLACE INTO frames VALUES (?, ?, ?, ?, ?, ?)", row)
             database.execute("DELETE FROM instances WHERE frame = ?", (frame.index,))
             for item in frame.instances:
                 counts = item.mask.to_rle()["counts"] if item.mask else None
@@ -111,6 +113,10 @@ class Run:
         rows = self._query("SELECT * FROM frames WHERE frame = ?", index)
         return self._frame(*rows[0]) if rows else None
 
+    def frames_with(self, id_: int) -> list[int]:
+        """The indices of the frames that show an object, in order."""
+        return [index for (index,) in self._query("SELECT frame FROM instances WHERE id = ? ORDER BY 1", id_)]
+
     def frames(self) -> Iterator[Frame]:
         """Every stored frame in order. They are read in pages, so that a slow reader blocks no writer."""
         last = -1
@@ -129,7 +135,9 @@ class Run:
         media = Path(settings["media"]) if settings.get("media") else None
         return Clip(settings["name"], Replay(read), path, media if media and media.exists() else None)
 
-    def _frame(self, index: int, time: float, height: int, width: int, name: str | None) -> Frame:
+    def _frame(
+        self, index: int, time: float, height: int, width: int, name: str | None, camera: str | None
+    ) -> Frame:
         rows = self._query(
             "SELECT id, x0, y0, x1, y1, mask, label, score, model_labelled"
             " FROM instances JOIN objects USING (id) WHERE frame = ? ORDER BY id",
@@ -146,7 +154,9 @@ class Run:
             )
             for id_, x0, y0, x1, y1, counts, label, score, model_labelled in rows
         )
-        return Frame(index, instances, (height, width), time, name)
+        return Frame(
+            index, instances, (height, width), time, name, tuple(json.loads(camera)) if camera else None
+        )
 
     def _query(self, sql: str, *values: object) -> list[Any]:
         with self._explained():

@@ -1,0 +1,169 @@
+"""The decisions of one video: when to run the detector, and which tracks begin, go on and end."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from masktrail.core import Mask, Picture
+from masktrail.core.boxes import box_area, box_iou, shared_area
+from masktrail.detect.appearance import colours
+from masktrail.detect.association import associate
+from masktrail.detect.geometry import Floats, centres, common, frame_box, moved
+from masktrail.detect.overlaps import without_parts
+from masktrail.detect.search import Search
+from masktrail.detect.sighting import Sighting
+from masktrail.detect.track import Track
+from masktrail.motion import Matrix
+
+Outliner = Callable[[NDArray[np.uint8], Floats], list[Mask]]
+"""Gives a mask for each box of a frame."""
+
+_SAME, _SIMILAR = 0.3, 0.7
+"""A patch that has changed less than the first keeps its mask. Beyond the second, it is not its object."""
+_INTERVAL, _TILED_INTERVAL = 0.2, 0.5
+_UNDETECTED = 1.0
+"""Seconds for which a track is reported on the strength of its patch alone, or bridged over a gap."""
+_DOUBTED = 2.0
+"""Seconds for which weak detections keep a track going. A signpost can be half a person all day."""
+_MEMORY = 5.0
+"""Seconds for which an object that is out of sight keeps its id."""
+_TENTATIVE_MISSES = 2
+_DOUBTFUL = 1 / 3
+_IN_FRAME = 0.9
+_TOUCHING = 0.15
+
+
+class Tracker:
+    """`interval` is the most seconds between runs of the detector, or None to leave that to the tracker."""
+
+    def __init__(self, search: Search, outline: Outliner, interval: float | None) -> None:
+        self.search, self._outline, self._interval = search, outline, interval
+        self.tracks: list[Track] = []
+        self.mistakes: list[int] = []
+        """The ids that the latest step gave up as false."""
+        self.returns: dict[int, int] = {}
+        """The ids that are back after a short gap, each with the last frame that showed it."""
+        self.next_id = 1
+        self.searches: list[float] = []
+        """The times of the detector's latest runs in this scene."""
+
+    def cut(self) -> None:
+        """The next frame has nothing to do with the last."""
+        self.tracks, self.searches, self.search.untiled_until = [], [], 0.0
+
+    def step(self, picture: Picture, camera: Matrix, seconds: float) -> dict[Track, Sighting]:
+        """The objects in a frame that comes `seconds` after the last, the picture moved by `camera`."""
+        for track in self.tracks:
+            track.advance(camera, seconds)
+        expected = [track for track in self.tracks if track.visible]
+        patches = {track: track.find_patch(picture.pixels) for track in expected}
+        patches = {track: found for track, found in patches.items() if found[1] < _SIMILAR}
+        for track, (shift, _) in patches.items():
+            track.carry(shift)
+        shown: dict[Track, Sighting] = {}
+        if self._search_is_due(picture, expected, [track for track in expected if track not in patches]):
+            shown = self._detect(picture)
+            self.searches = [*self.searches, picture.time][-_TENTATIVE_MISSES:]
+        shown |= self._carry(picture, {t: found for t, found in patches.items() if t not in shown}, shown)
+        back = (track for track in shown if not track.visible and picture.time - track.seen <= _UNDETECTED)
+        self.returns = {track.id: track.frame for track in back}
+        for track in self.tracks:
+            track.visible = track in shown
+            if track.visible:
+                track.seen, track.frame = picture.time, picture.index
+        ended = [track for track in self.tracks if self._has_ended(track, picture)]
+        self.mistakes = [track.id for track in ended if not track.confirmed]
+        self.tracks = [track for track in self.tracks if track not in ended]
+        return {track: sighting for track, sighting in shown.items() if track not in ended}
+
+    def describe(self, pixels: NDArray[np.uint8], sightings: Sequence[Sighting]) -> list[Sighting]:
+        """The sightings with masks and looks, where their model gave none."""
+        masks = iter(self._outline(pixels, np.array([item.box for item in sightings if item.mask is None])))
+        described = []
+        for item in sightings:
+            mask = next(masks) if item.mask is None else item.mask
+            if mask.area:
+                look = colours(pixels, mask) if item.look is None else item.look
+                described.append(replace(item, mask=mask, look=look))
+        return described
+
+    def start(self, sighting: Sighting, picture: Picture) -> Track:
+        self.tracks.append(Track.start(self.next_id, sighting, picture))
+        self.next_id += 1
+        return self.tracks[-1]
+
+    def _search_is_due(self, picture: Picture, expected: list[Track], lost: list[Track]) -> bool:
+        """By the clock, or sooner if many of the tracks in sight have just lost their patches."""
+        views = len(self.search.views(picture.size, picture.time))
+        usual = _INTERVAL if views == 1 else _TILED_INTERVAL
+        interval = usual if self._interval is None else self._interval
+        if not self.searches or picture.time - self.searches[-1] > 0.99 * interval:
+            return True
+        doubtful = sum(track.confirmed for track in lost)
+        return doubtful >= max(1, _DOUBTFUL * len(expected))
+
+    def _detect(self, picture: Picture) -> dict[Track, Sighting]:
+        sightings = self.describe(
+            picture.pixels, self._promising(self.search.run(picture.pixels, picture.time))
+        )
+        sightings = without_parts(sightings)
+        matches = associate(self.tracks, sightings, self.search.min_score)
+        boxes = np.array([item.box for item in sightings]).reshape(-1, 4)
+        covered = shared_area(boxes[:, None], boxes) > _TOUCHING * box_area(boxes)[:, None]
+        tracks, shown = list(self.tracks), {}
+        for place, sighting in enumerate(sightings):
+            strong = sighting.score >= self.search.min_score
+            track = tracks[matches[place]] if place in matches else None
+            if track and (strong or track.label or picture.time - track.believed <= _DOUBTED):
+                track.observe(sighting, strong and covered[place].sum() == 1, picture.time)
+                if strong:
+                    track.hits, track.believed = track.hits + 1, picture.time
+                assert sighting.mask is not None
+                track.redraw(sighting.mask, picture.pixels, centres(sighting.box))
+                shown[track] = sighting
+            elif strong:
+                shown[self.start(sighting, picture)] = sighting
+        return shown
+
+    def _promising(self, sightings: list[Sighting]) -> list[Sighting]:
+        """The strong sightings, and for each track the one that fits it best. Masks for more are wasted."""
+        keep = np.array([item.score >= self.search.min_score for item in sightings])
+        if sightings and self.tracks:
+            boxes = np.array([item.box for item in sightings])
+            overlap = box_iou(np.array([track.box for track in self.tracks])[:, None], boxes)
+            keep[(overlap * (1 + keep)).argmax(1)[overlap.max(1) > 0.4]] = True
+        return [item for item, flag in zip(sightings, keep, strict=True) if flag]
+
+    def _carry(
+        self, picture: Picture, patches: dict[Track, tuple[Floats, float]], detected: dict[Track, Sighting]
+    ) -> dict[Track, Sighting]:
+        """Sightings of tracks that the detector did not run for or missed, from where their patches went."""
+        taken = np.array([item.box for item in detected.values()]).reshape(-1, 4)
+        shown, changed = {}, []
+        for track, (shift, change) in patches.items():
+            box = track.box + np.tile(shift - track.shift, 2)
+            missed = bool(self.searches) and track.detected < self.searches[-1] and track.label is None
+            if missed and not (track.confirmed and picture.time - track.detected <= _UNDETECTED):
+                continue
+            if (box_iou(taken, box) > 0.4).any() or shared_area(box, frame_box(picture.size)) < box_area(
+                box
+            ) / 2:
+                continue
+            keeps_mask = change < _SAME or self.search.detector.draws_masks
+            mask = moved(track.mask, shift, picture.size) if keeps_mask else None
+            shown[track] = Sighting(common(box, frame_box(picture.size)), track.score, track.votes, mask)
+            if mask is None:
+                changed.append(track)
+        masks = self._outline(picture.pixels, np.array([shown[track].box for track in changed]))
+        for track, mask in zip(changed, masks, strict=True):
+            shown[track] = replace(shown[track], mask=mask)
+            track.redraw(mask, picture.pixels, track.origin + patches[track][0])
+        return shown
+
+    def _has_ended(self, track: Track, picture: Picture) -> bool:
+        if not track.confirmed:
+            return len(self.searches) == _TENTATIVE_MISSES and track.detected < self.searches[0]
+        outside = shared_area(track.box, frame_box(picture.size)) < _IN_FRAME * box_area(track.box)
+        return picture.time - track.seen > (_UNDETECTED if outside else _MEMORY)

@@ -1,0 +1,39 @@
+"""What a model finds in one picture, and what the `detect` job asks of such a model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol, runtime_checkable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from masktrail.core import Mask
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """`boxes` is (objects, 4) in the picture's pixels, and `scores` (objects, classes) from 0 to 1.
+
+    A model may add a mask of the picture's size for each object, and `embeddings` (objects, width) whose
+    cosine is near 1 for two views of one object. Without them, SAM 2.1 and the objects' colours stand in.
+    """
+
+    boxes: NDArray[np.float64]
+    scores: NDArray[np.float64]
+    masks: Sequence[Mask] | None = None
+    embeddings: NDArray[np.floating] | None = None
+
+
+@runtime_checkable
+class Detector(Protocol):
+    """A model that finds objects. Tiling, camera motion and association are not its concern."""
+
+    labels: tuple[str, ...]
+    """The class of each column of the scores."""
+    min_score: float
+    """The score from which this model's findings are mostly right."""
+    draws_masks: bool
+    """Whether its findings have masks. Then SAM 2.1 is not loaded."""
+
+    def find(self, pixels: NDArray[np.uint8]) -> Findings:
+        """The objects in a frame or a tile, uint8 RGB (height, width, 3). Weak findings are welcome."""
