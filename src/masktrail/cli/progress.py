@@ -45,13 +45,13 @@ def progress_bar() -> Iterator["Progress"]:
 
 def show_summary(summary: "Summary") -> None:
     counts = ", ".join(f"{label}: {count}" for label, count in summary.objects.items())
-    objects = _several(sum(summary.objects.values()), "object") + (f" ({counts})" if counts else "")
+    objects = several(sum(summary.objects.values()), "object") + (f" ({counts})" if counts else "")
     typer.echo(
-        f"{objects} in {_several(summary.frames, 'frame')}; {summary.seconds:.1f} s with {summary.runtime}"
+        f"{objects} in {several(summary.frames, 'frame')}; {summary.seconds:.1f} s with {summary.runtime}"
     )
     for file in summary.files:
         typer.echo(f"  {file}")
 
 
-def _several(count: int, noun: str) -> str:
+def several(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
