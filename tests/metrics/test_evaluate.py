@@ -88,3 +88,15 @@ def test_an_output_never_replaces_an_input(cli, tmp_path, option, name):
     result = cli("eval", "mot", "--gt", "truth.jsonl", "--pred", "good", option, name)
     assert (result.code, result.err.count("\n")) == (1, 1)
     assert {path: path.read_bytes() for path in tmp_path.rglob("*.*")} == before
+
+
+def test_youtube_vos_labels_give_seen_and_unseen(cli, tmp_path):
+    person, kangaroo = thing(1, label="person"), thing(2, 100, label="kangaroo")
+    late = [person], [person, kangaroo], [person, kangaroo]
+    write(clip(*late, indices=[0, 5, 10]), "youtube-vos", "valid")
+    write(clip(*[[person, thing(2, 100, 10)]] * 11), "run", "dense")
+    result = cli("eval", "vos", "--gt", "valid", "--pred", "dense", "--json", "scores.json")
+    assert (result.code, result.err) == (0, "")
+    overall = json.loads((tmp_path / "scores.json").read_text())["overall"]
+    assert [overall[name] for name in ("J-Seen", "F-Seen", "J-Unseen")] == [1, 1, 0.5]
+    assert overall["G"] == pytest.approx((2.5 + overall["F-Unseen"]) / 4)

@@ -1,6 +1,7 @@
 """The boundary measure F of the DAVIS benchmark (Perazzi et al., 2016)."""
 
 import math
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,11 +47,21 @@ def _share_near(points: NDArray[np.int64], others: NDArray[np.int64], radius: in
     """
     others = np.append(others, np.iinfo(np.int64).max)
     far = points
-    # Rows half the radius apart settle most points, which leaves few for the remaining rows.
-    for row in sorted(range(-radius, radius + 1), key=lambda row: (row % max(radius // 2, 1) > 0, abs(row))):
-        reach = math.isqrt(radius**2 - row**2)
-        left = far + (row * stride - reach)
-        far = far[others[others.searchsorted(left)] > left + 2 * reach]
+    for starts, widths in _disk_rows(radius, stride):
+        left = far + starts
+        far = far[(others[others.searchsorted(left)] > left + widths).all(axis=0)]
         if not far.size:
             break
     return 1 - far.size / points.size
+
+
+@cache
+def _disk_rows(radius: int, stride: int) -> list[tuple[NDArray[np.int64], NDArray[np.int64]]]:
+    """The offset and width of each row (rows, 1), in rounds. The first three settle most points."""
+    rows = np.arange(-radius, radius + 1)
+    reach = np.sqrt(radius**2 - rows**2).astype(np.int64)
+    rounds = np.select([rows == 0, abs(rows) == round(0.7 * radius)], [0, 1], 2)
+    # Small rounds bound the memory for ragged masks in large frames.
+    rounds[rounds == 2] += np.arange(np.count_nonzero(rounds == 2)) // 16
+    starts = rows * stride - reach
+    return [(starts[rounds == each, None], 2 * reach[rounds == each, None]) for each in np.unique(rounds)]
