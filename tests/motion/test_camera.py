@@ -106,6 +106,13 @@ def test_a_slow_drift_adds_up():
     assert error(total, true) < 1
 
 
+def test_a_turn_is_followed_as_it_gathers_speed():
+    angles = np.cumsum([0, 3, 6, 9, 12, 15, 18, 21])
+    found, cut = estimate(*(seen(GROUND, turn(float(angle))) for angle in angles))
+    assert error(found, turn(21)) < 2
+    assert not cut
+
+
 def test_boxes_turn_without_swelling():
     quarter = np.array([[0.0, -1, 100], [1, 0, 0]])
     assert move_boxes(quarter, [10, 20, 50, 30]).tolist() == [70, 10, 80, 50]

@@ -7,6 +7,9 @@ from typing import Annotated
 
 import typer
 
+from masktrail.cli.options import Device
+from masktrail.cli.progress import progress_bar, several
+
 Source = Annotated[Path, typer.Argument(metavar="SOURCE", help="A run, or a file or folder of labels.")]
 From = Annotated[
     str | None, typer.Option("--from", metavar="FORMAT", help="Only needed if the layout is ambiguous.")
@@ -30,6 +33,10 @@ def convert(
     video: Footage = None,
     like: Like = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace an earlier output.")] = False,
+    add_masks: Annotated[
+        bool, typer.Option("--add-masks", help="Have SAM 2.1 draw a mask in each box that has none.")
+    ] = False,
+    device: Device = "auto",
 ) -> None:
     """Write labels in another format.
 
@@ -45,8 +52,16 @@ def convert(
 
     target = chosen(target, WRITABLE)
     clips = read(source, format, like=read(like) if like else None, media=video)
-    written = write(clips, target, output, overwrite=overwrite)
-    print(f"wrote {_counted(len(clips), 'image' if clips[0].still else 'video')} as {target} to {written}")
+    with progress_bar() as progress:
+        if add_masks:
+            from masktrail import detect
+
+            clips = detect.add_masks(clips, device=device, progress=progress)
+        try:
+            written = write(clips, target, output, overwrite=overwrite)
+        except KeyboardInterrupt:  # The bar would offer --resume, which only runs have.
+            raise typer.Exit(130) from None
+    print(f"wrote {several(len(clips), 'image' if clips[0].still else 'video')} as {target} to {written}")
 
 
 def info(
@@ -71,8 +86,8 @@ def info(
         "image": contents.images,
         "frame": contents.videos and contents.frames,
     }
-    counts = [_counted(count, noun) for noun, count in amounts.items() if count]
-    print(f"{source}: {format}, {', '.join(counts)}, {_counted(contents.total.instances, 'instance')}")
+    counts = [several(count, noun) for noun, count in amounts.items() if count]
+    print(f"{source}: {format}, {', '.join(counts)}, {several(contents.total.instances, 'instance')}")
     if len(contents.splits) > 1:
         print("splits:", ", ".join(f"{name} {count}" for name, count in contents.splits.items()))
     if sizes := list(contents.frame_sizes):
@@ -82,7 +97,3 @@ def info(
     rows = [[name, *map(str, astuple(tally))] for name, tally in tallies]
     print("", *in_columns([_COLUMNS, *rows]), sep="\n")
     print("\nsmall is under 32x32 pixels in area, and large is 96x96 or more")
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from masktrail.core import Mask
 from masktrail.detect.geometry import Floats
+from masktrail.motion import Matrix, move_points
 
 _BANDS, _SAMPLES = 3, (12, 24)
 _COLOUR_STEP = np.array([40, 14, 14], np.float32)
@@ -33,8 +34,10 @@ def colours(pixels: NDArray[np.uint8], mask: Mask) -> NDArray[np.float32]:
 
 @dataclass(frozen=True, eq=False)
 class Patch:
-    """A small copy of an object. Its top-left corner was at `corner`, and each pixel covers `step` of the
-    frame's. `inside` is 1 on the object and just around it."""
+    """A small copy of an object. `inside` is 1 on the object and just around it.
+
+    Its top-left corner was at `corner`, and each pixel covers `step` of the frame's.
+    """
 
     pixels: NDArray[np.uint8]
     inside: NDArray[np.uint8]
@@ -44,41 +47,54 @@ class Patch:
     @classmethod
     def cut(cls, pixels: NDArray[np.uint8], mask: Mask) -> "Patch":
         x0, y0, x1, y1 = mask.box
-        step = max(np.sqrt((x1 - x0) * (y1 - y0)) / _PATCH_SIDE, 1.0)
+        step = max(float(np.sqrt((x1 - x0) * (y1 - y0))) / _PATCH_SIDE, 1.0)
         size = np.ceil(np.array([x1 - x0, y1 - y0]) / step).astype(int) + 2
-        corner = np.array([x0, y0]) - step
-        inside = _sample(np.pad(mask.crop(), 1).astype(np.uint8) * 255, np.full(2, 1 - step), step, size)
+        corner, axes = np.array([x0, y0]) - step, step * np.eye(2)
+        inside = _sample(
+            mask.crop().astype(np.uint8) * 255, corner - (x0, y0), axes, size, cv2.BORDER_CONSTANT
+        )
         inside = cv2.dilate((inside > 0).astype(np.uint8), None)
-        return cls(_sample(pixels, corner, step, size), inside, corner, float(step))
+        return cls(_sample(pixels, corner, axes, size), inside, corner, step)
 
-    def find(self, pixels: NDArray[np.uint8], shift: Floats, reach: float) -> tuple[Floats, float]:
-        """How far the patch has moved, within `reach` of `shift`, and how much it has changed.
+    def extent(self, turn: Floats) -> Floats:
+        """The width and height of the object once a matrix (2, 2) has turned it, in the patch's pixels."""
+        points = cv2.findNonZero(self.inside)
+        return np.ones(2) if points is None else np.ptp(points.reshape(-1, 2) @ turn.T, 0) + 1
+
+    def find(self, pixels: NDArray[np.uint8], expected: Matrix, reach: float) -> tuple[Floats, float]:
+        """How far the patch is from where `expected` puts it, up to `reach`, and how much it has changed.
 
         The change is the difference that is left, over the patch's own contrast: near 1 for something else.
         """
-        steps = int(np.ceil(reach / self.step))
-        start = (np.rint(shift / self.step) - steps) * self.step
-        region = _sample(pixels, self.corner + start, self.step, np.add(self.inside.shape[::-1], 2 * steps))
+        steps, axes = int(np.ceil(reach / self.step)), self.step * expected[:, :2]
+        corner = move_points(expected, self.corner)
+        # Whole pixels away from where it was cut, the patch is not blurred by resampling.
+        start = self.corner + np.rint(corner - self.corner) - axes @ (steps, steps)
+        region = _sample(pixels, start, axes, np.add(self.inside.shape[::-1], 2 * steps))
         count = 3 * max(cv2.countNonZero(self.inside), 1)
         errors = cv2.matchTemplate(region, self.pixels, cv2.TM_SQDIFF, mask=self.inside).clip(0) / count
         contrast = np.square(cv2.meanStdDev(self.pixels, mask=self.inside)[1]).mean() + _NOISE**2
         # Of look-alikes in a row, the one nearest to the expected place wins.
         away = np.square(np.linspace(-1, 1, 2 * steps + 1))
         row, column = np.divmod((errors + 0.15 * contrast * (away + away[:, None])).argmin(), len(away))
-        place = np.array([_lowest(errors[row], column), _lowest(errors[:, column], row)])
-        return start + place * self.step, float(np.sqrt(errors[row, column] / contrast))
+        place = _lowest(errors[row], column), _lowest(errors[:, column], row)
+        return start + axes @ place - corner, float(np.sqrt(errors[row, column] / contrast))
 
 
 def _sample(
-    pixels: NDArray[np.uint8], corner: Floats, step: float, size: NDArray[np.int_]
+    pixels: NDArray[np.uint8],
+    corner: Floats,
+    axes: Floats,
+    size: NDArray[np.int_],
+    border: int = cv2.BORDER_REPLICATE,
 ) -> NDArray[np.uint8]:
-    """`size` (columns, rows) pixels from `corner` on, each the mean of four samples if it covers more."""
-    fine = 2 if step > 1.5 else 1
-    x, y = corner + (step / fine - 1) / 2
-    matrix = np.array([[step / fine, 0, x], [0, step / fine, y]])
+    """`size` (columns, rows) steps along the columns of `axes`. A long step is the mean of four samples."""
+    fine = 2 if np.abs(axes).max() > 1.5 else 1
+    matrix = np.column_stack([axes / fine, corner + axes.sum(1) / fine / 2 - 0.5])
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    sampled = cv2.warpAffine(pixels, matrix, (fine * size).tolist(), None, flags, cv2.BORDER_REPLICATE)
-    return cv2.resize(sampled, size.tolist())
+    return cv2.resize(
+        cv2.warpAffine(pixels, matrix, (fine * size).tolist(), None, flags, border), size.tolist()
+    )
 
 
 def _lowest(values: NDArray[np.float32], index: int) -> float:

@@ -32,7 +32,9 @@ def associate(tracks: Sequence[Track], sightings: Sequence[Sighting], min_score:
     for row, column in np.argwhere(touching & (cost < _STRANGER + _SHAPE)):
         track, mask = tracks[row], sightings[column].mask
         if track.visible and mask is not None:
-            cost[row, column] -= _SHAPE * moved(track.mask, track.shift, mask.size).iou(mask)
+            cost[row, column] -= _SHAPE * moved(
+                track.mask, track.placement(track.motion.position), mask.size
+            ).iou(mask)
     rows, columns = linear_sum_assignment(np.minimum(cost, _STRANGER))
     return {int(c): int(r) for r, c in zip(rows, columns, strict=True) if cost[r, c] < _STRANGER}
 

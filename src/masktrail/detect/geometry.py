@@ -1,10 +1,11 @@
 """Sums on arrays of boxes (..., 4), and masks that are moved."""
 
+import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from masktrail.core import Box, Frame, Mask, Size
-from masktrail.motion import Matrix
+from masktrail.motion import Matrix, compose, invert, move_points
 
 Floats = NDArray[np.float64]
 
@@ -33,11 +34,22 @@ def frame_box(size: Size) -> Floats:
     return np.array([0, 0, size[1], size[0]], float)
 
 
-def moved(mask: Mask, shift: ArrayLike, size: Size) -> Mask:
-    """`mask` shifted by x and y, to the nearest pixel, in a frame of `size`. What leaves it is lost."""
-    x, y = (np.rint(shift).astype(int) + mask.box[:2]).tolist()
-    crop = mask.crop()[max(-y, 0) : max(size[0] - y, 0), max(-x, 0) : max(size[1] - x, 0)]
-    return Mask.from_crop(crop, max(x, 0), max(y, 0), size)
+def moved(mask: Mask, matrix: Matrix, size: Size) -> Mask:
+    """`mask` taken by `matrix` into a frame of `size`. What leaves that frame is lost."""
+    x0, y0, x1, y1 = mask.box
+    corners = move_points(matrix, [(x0, y0), (x1, y0), (x0, y1), (x1, y1)])
+    start, stop = np.floor(corners.min(0)).clip(0), np.ceil(corners.max(0)).clip(max=size[::-1])
+    if not mask.area or (stop <= start).any():
+        return Mask.from_crop(np.zeros((1, 1), bool), 0, 0, size)
+    local = np.column_stack([matrix[:, :2], move_points(matrix, (x0 + 0.5, y0 + 0.5)) - 0.5 - start])
+    extent = (stop - start).astype(int).tolist()
+    pixels = cv2.warpAffine(mask.crop().view(np.uint8), local, extent, flags=cv2.INTER_NEAREST)
+    return Mask.from_crop(pixels, int(start[0]), int(start[1]), size)
+
+
+def shifted(matrix: Matrix, shift: ArrayLike) -> Matrix:
+    """`matrix`, and then a shift by x and y."""
+    return np.column_stack([matrix[:, :2], np.add(matrix[:, 2], shift)])
 
 
 def around(box: Floats, mask: Mask | None) -> Box:
@@ -50,3 +62,8 @@ def around(box: Floats, mask: Mask | None) -> Box:
 def pose_of(frame: Frame) -> Matrix:
     """The map from the first frame's pixels to this frame's."""
     return np.reshape(frame.camera, (2, 3)) if frame.camera else np.eye(2, 3)
+
+
+def camera_between(source: Frame, target: Frame) -> Matrix:
+    """Where the ground in one frame is in another."""
+    return compose(pose_of(target), invert(pose_of(source)))

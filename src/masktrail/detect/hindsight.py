@@ -3,11 +3,10 @@
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
-import numpy as np
-
 from masktrail.core import Frame, Instance
-from masktrail.detect.geometry import around, centres, moved
+from masktrail.detect.geometry import around, camera_between, centres, moved, shifted
 from masktrail.detect.overlaps import disjoint
+from masktrail.motion import move_boxes
 from masktrail.store import Run
 
 
@@ -22,25 +21,28 @@ def erase(run: Run, ids: Collection[int]) -> None:
 def bridge(run: Run, returns: Mapping[int, int], now: Frame) -> None:
     """Fill the gaps of objects that are back `now`, each given with the last frame that showed it.
 
-    Their masks slide from one end to the other, behind every other mask, and at half the score.
+    Their masks slide over the ground from one end to the other, behind all others, at half the score.
     """
     after = {item.id: item for item in now.instances}
-    before: list[tuple[int, Instance]] = []
+    before: list[tuple[Frame, Instance]] = []
     for frame in filter(None, map(run.frame, range(min(returns.values(), default=now.index), now.index))):
         added = {
-            item.id: _between(item, after[item.id], (frame.index - start) / (now.index - start))
+            item.id: _between(frame, (start, item), (now, after[item.id]))
             for start, item in before
             if item.id in after
         }
         if added:
             others = (item for item in frame.instances if item.id not in added)
             run.update({}, replace(frame, instances=disjoint([*others, *added.values()], behind=added)))
-        before += [(frame.index, item) for item in frame.instances if returns.get(item.id) == frame.index]
+        before += [(frame, item) for item in frame.instances if returns.get(item.id) == frame.index]
 
 
-def _between(first: Instance, last: Instance, share: float) -> Instance:
-    box = (1 - share) * np.array(first.box) + share * np.array(last.box)
-    nearer = first if share < 0.5 else last
-    assert nearer.mask is not None
-    mask = moved(nearer.mask, centres(box) - centres(np.array(nearer.box)), nearer.mask.size)
-    return replace(last, box=around(box, mask), mask=mask, score=min(first.score, last.score) / 2)
+def _between(frame: Frame, first: tuple[Frame, Instance], last: tuple[Frame, Instance]) -> Instance:
+    share = (frame.index - first[0].index) / (last[0].index - first[0].index)
+    start, end = (move_boxes(camera_between(seen, frame), item.box) for seen, item in (first, last))
+    box = start + share * (end - start)
+    (seen, item), there = (first, start) if share < 0.5 else (last, end)
+    assert item.mask and frame.size
+    mask = moved(item.mask, shifted(camera_between(seen, frame), centres(box) - centres(there)), frame.size)
+    box = box.clip(0, frame.size[::-1] * 2)
+    return replace(last[1], box=around(box, mask), mask=mask, score=min(first[1].score, last[1].score) / 2)

@@ -53,6 +53,7 @@ def detect_to_run(
                 recorder.annotate = Tally(lines, zones).add_and_paint
             with recorder.until_stopped():
                 _record(session, footage, frames, recorder)
+            erase(recorder.run, session.tracker.doubted)
             for index in () if stills else smooth(recorder.run):
                 recorder.report("smoothing", index)
             for frame in recorder.run.frames() if lines or zones else ():
@@ -63,10 +64,10 @@ def detect_to_run(
 
 def _record(session: DetectSession, video: Video, span: Span, recorder: Recorder) -> None:
     if state := recorder.state:
-        start = state["frame"] + span.step
-        if span.stop is not None and start >= span.stop:
-            return
         session.restore(state, lambda steps: video.picture(state["frame"] - steps * span.step))
+        start = state["frame"] + span.step
+        if start not in span:
+            return
         span = replace(span, start=start)
     for picture in video.pictures(span):
         frame = session.step(picture)

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from masktrail.core import Size
 from masktrail.core.boxes import box_area
-from masktrail.detect.geometry import moved, sides
+from masktrail.detect.geometry import moved, shifted, sides
 from masktrail.detect.sighting import Sighting
 from masktrail.detect.tiling import Tile, merge, tiles_of
 from masktrail.models.findings import Detector
@@ -63,7 +63,11 @@ class Search:
         scores = np.sort(votes, 1)[:, -2:].sum(1).clip(max=1)
         sightings = []
         for row in np.flatnonzero((scores > _WEAKEST * self.min_score) & (sides(found.boxes).min(1) >= 1)):
-            mask = None if found.masks is None else moved(found.masks[int(row)], (x0, y0), size)
+            mask = (
+                None
+                if found.masks is None
+                else moved(found.masks[int(row)], shifted(np.eye(2, 3), (x0, y0)), size)
+            )
             look = None if found.embeddings is None else found.embeddings[row].astype(np.float32)
             box = np.add(found.boxes[row], (x0, y0, x0, y0), dtype=float)
             sightings.append(Sighting(box, float(scores[row]), votes[row], mask, look))

@@ -80,7 +80,6 @@ class DetectSession:
     def reset(self) -> None:
         """Start on another video, with the models that are loaded."""
         self.tracker = Tracker(self._search, self._outline, self._interval)
-        self.tracker.cut()
         self._camera, self._pose = CameraMotion(), np.eye(2, 3)
         self._picture: Picture | None = None
         self._shown: dict[Track, Sighting] = {}
@@ -91,10 +90,11 @@ class DetectSession:
         if last and not self._stills and picture.time < last.time:
             raise MasktrailError(f"frame {picture.index} is earlier than the one before; reset the session")
         motion = np.eye(2, 3) if self._stills else self._camera.step(picture.pixels)
-        if self._stills or self._camera.cut:
-            self.tracker.cut()
         self._picture, self._pose = picture, compose(motion, self._pose)
-        self._shown = self.tracker.step(picture, motion, picture.time - last.time if last else 0)
+        if last is None or self._stills or self._camera.cut:
+            self._shown = self.tracker.step(picture, None, 0)
+        else:
+            self._shown = self.tracker.step(picture, motion, picture.time - last.time)
         return self.frame
 
     @property

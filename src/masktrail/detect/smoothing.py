@@ -8,8 +8,8 @@ from itertools import chain, repeat
 import numpy as np
 
 from masktrail.core import Box, Frame, Instance
-from masktrail.detect.geometry import around, common, frame_box, pose_of, sides
-from masktrail.motion import compose, invert, move_boxes
+from masktrail.detect.geometry import around, camera_between, common, frame_box, sides
+from masktrail.motion import move_boxes
 from masktrail.store import Run
 
 _FRAMES, _SECONDS = 4, 0.35
@@ -61,5 +61,5 @@ def _steadied(frame: Frame, pairs: Sequence[tuple[Frame | None, Frame | None]]) 
 
 def _boxes_seen_from(frame: Frame, other: Frame) -> dict[int, Box]:
     boxes = np.reshape([item.box for item in other.instances], (-1, 4))
-    boxes = move_boxes(compose(pose_of(frame), invert(pose_of(other))), boxes)
-    return {item.id: tuple(box) for item, box in zip(other.instances, boxes.tolist(), strict=True)}
+    boxes = move_boxes(camera_between(other, frame), boxes)
+    return {item.id: tuple(box.tolist()) for item, box in zip(other.instances, boxes, strict=True)}

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from masktrail.core import Mask, Picture
+from masktrail.core import Mask, Picture, Size
 from masktrail.core.boxes import box_area
 from masktrail.detect.appearance import Patch
-from masktrail.detect.geometry import Floats, box_at, centres, sides
+from masktrail.detect.geometry import Floats, box_at, centres, frame_box, sides
 from masktrail.detect.sighting import Sighting
-from masktrail.motion import Kalman, Matrix, move_boxes
+from masktrail.motion import Kalman, Matrix
 
 # Lengths are in units of the object's own size, the root of its box's area, and times are in seconds.
 BOX_ERROR = 0.08
@@ -18,6 +18,7 @@ _PATCH_ERROR = 0.1
 _FIRST_SPEED = 4.0
 _WANDER = 0.7
 _WANDER_WITH_SPEED = 0.25
+_WALKING = 0.2
 _NEW_SIZE = 0.4
 _NEW_LOOK = 0.1
 _FIRST_UNLIKENESS = 0.06
@@ -26,7 +27,8 @@ CONFIRMING_HITS = 3
 
 @dataclass(eq=False)
 class Track:
-    """`mask` and `patch` were made when the box's centre was at `origin`."""
+    """`mask` and `patch` were made when the box's centre was at `origin`. The camera's turn and zoom
+    since then is `turn` (2, 2)."""
 
     id: int
     motion: Kalman
@@ -37,6 +39,7 @@ class Track:
     mask: Mask
     patch: Patch
     origin: Floats
+    turn: Floats
     detected: float
     """The time of its latest detection."""
     believed: float
@@ -69,6 +72,7 @@ class Track:
             sighting.mask,
             Patch.cut(picture.pixels, sighting.mask),
             origin=centre,
+            turn=np.eye(2),
             detected=picture.time,
             believed=picture.time,
             seen=picture.time,
@@ -84,28 +88,35 @@ class Track:
         return float(np.sqrt(self.size.prod()))
 
     @property
-    def shift(self) -> Floats:
-        """How far it has moved since its mask was made."""
-        return self.motion.position - self.origin
-
-    @property
     def confirmed(self) -> bool:
         return self.hits >= CONFIRMING_HITS
 
+    def is_leaving(self, size: Size) -> bool:
+        """Whether it is at an edge of the frame and moving out, and not just left behind by the camera."""
+        outward = np.array([-1, -1, 1, 1])
+        at_edge = outward * (self.box - frame_box(size)) > -BOX_ERROR * self.scale
+        return bool((at_edge & (outward * np.tile(self.motion.mean[1], 2) > _WALKING * self.scale)).any())
+
+    def placement(self, centre: Floats) -> Matrix:
+        """The map that takes its mask and patch to a box with this `centre`."""
+        return np.column_stack([self.turn, centre - self.turn @ self.origin])
+
     def advance(self, camera: Matrix, seconds: float) -> None:
         """Go to where it is expected in the next frame."""
-        self.size = sides(move_boxes(camera, self.box))
+        before, self.turn = self.turn, camera[:, :2] @ self.turn
+        self.size = self.size * self.patch.extent(self.turn) / self.patch.extent(before)
         wander = _WANDER * self.scale + _WANDER_WITH_SPEED * self.motion.speed
         self.motion = self.motion.predicted(camera, seconds, wander)
 
     def find_patch(self, pixels: NDArray[np.uint8]) -> tuple[Floats, float]:
-        """Its shift since the mask was made, and the change of its pixels, as in `Patch.find`."""
+        """The centre at which its patch fits best, and the change of its pixels, as in `Patch.find`."""
         reach = np.clip(3 * np.sqrt(self.motion.variance), 0.25 * self.scale, 1.2 * self.scale)
-        return self.patch.find(pixels, self.shift, max(reach, 3))
+        offset, change = self.patch.find(pixels, self.placement(self.motion.position), max(reach, 3))
+        return self.motion.position + offset, change
 
-    def carry(self, shift: Floats) -> None:
+    def carry(self, centre: Floats) -> None:
         """Its patch was found."""
-        self.motion = self.motion.corrected(self.origin + shift, _PATCH_ERROR * self.scale)
+        self.motion = self.motion.corrected(centre, _PATCH_ERROR * self.scale)
 
     def observe(self, sighting: Sighting, clear: bool, time: float) -> None:
         """It was detected. Unless the view is `clear` of other objects, its box and looks are in doubt."""
@@ -124,7 +135,7 @@ class Track:
 
     def redraw(self, mask: Mask, pixels: NDArray[np.uint8], centre: Floats) -> None:
         """It has a new mask, for a box with this `centre`."""
-        self.mask, self.patch, self.origin = mask, Patch.cut(pixels, mask), centre
+        self.mask, self.patch, self.origin, self.turn = mask, Patch.cut(pixels, mask), centre, np.eye(2)
 
 
 def unlikeness(first: NDArray[np.floating], second: NDArray[np.floating]) -> NDArray[np.floating]:

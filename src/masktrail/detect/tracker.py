@@ -10,7 +10,7 @@ from masktrail.core import Mask, Picture
 from masktrail.core.boxes import box_area, box_iou, shared_area
 from masktrail.detect.appearance import colours
 from masktrail.detect.association import associate
-from masktrail.detect.geometry import Floats, centres, common, frame_box, moved
+from masktrail.detect.geometry import Floats, box_at, centres, common, frame_box, moved
 from masktrail.detect.overlaps import without_parts
 from masktrail.detect.search import Search
 from masktrail.detect.sighting import Sighting
@@ -29,9 +29,11 @@ _DOUBTED = 2.0
 """Seconds for which weak detections keep a track going. A signpost can be half a person all day."""
 _MEMORY = 5.0
 """Seconds for which an object that is out of sight keeps its id."""
+_LEAVING = 0.25
+"""The same for one that went out of the frame. What comes in there next is usually another."""
 _TENTATIVE_MISSES = 2
 _DOUBTFUL = 1 / 3
-_IN_FRAME = 0.9
+_SPILT = 1.25
 _TOUCHING = 0.15
 
 
@@ -49,19 +51,27 @@ class Tracker:
         self.searches: list[float] = []
         """The times of the detector's latest runs in this scene."""
 
-    def cut(self) -> None:
-        """The next frame has nothing to do with the last."""
-        self.tracks, self.searches, self.search.untiled_until = [], [], 0.0
+    @property
+    def doubted(self) -> list[int]:
+        """The unconfirmed ids that the latest search missed: false, if the scene ends here."""
+        return [
+            track.id for track in self.tracks if not track.confirmed and track.detected < self.searches[-1]
+        ]
 
-    def step(self, picture: Picture, camera: Matrix, seconds: float) -> dict[Track, Sighting]:
-        """The objects in a frame that comes `seconds` after the last, the picture moved by `camera`."""
-        for track in self.tracks:
-            track.advance(camera, seconds)
+    def step(self, picture: Picture, camera: Matrix | None, seconds: float) -> dict[Track, Sighting]:
+        """The objects in a frame that comes `seconds` after the last. `camera` is None in a new scene."""
+        self.mistakes = []
+        if camera is None:
+            self.mistakes = self.doubted
+            self.tracks, self.searches, self.search.untiled_until = [], [], 0.0
+        else:
+            for track in self.tracks:
+                track.advance(camera, seconds)
         expected = [track for track in self.tracks if track.visible]
         patches = {track: track.find_patch(picture.pixels) for track in expected}
         patches = {track: found for track, found in patches.items() if found[1] < _SIMILAR}
-        for track, (shift, _) in patches.items():
-            track.carry(shift)
+        for track, (centre, _) in patches.items():
+            track.carry(centre)
         shown: dict[Track, Sighting] = {}
         if self._search_is_due(picture, expected, [track for track in expected if track not in patches]):
             shown = self._detect(picture)
@@ -74,7 +84,7 @@ class Tracker:
             if track.visible:
                 track.seen, track.frame = picture.time, picture.index
         ended = [track for track in self.tracks if self._has_ended(track, picture)]
-        self.mistakes = [track.id for track in ended if not track.confirmed]
+        self.mistakes += [track.id for track in ended if not track.confirmed]
         self.tracks = [track for track in self.tracks if track not in ended]
         return {track: sighting for track, sighting in shown.items() if track not in ended}
 
@@ -142,8 +152,8 @@ class Tracker:
         """Sightings of tracks that the detector did not run for or missed, from where their patches went."""
         taken = np.array([item.box for item in detected.values()]).reshape(-1, 4)
         shown, changed = {}, []
-        for track, (shift, change) in patches.items():
-            box = track.box + np.tile(shift - track.shift, 2)
+        for track, (centre, change) in patches.items():
+            box = box_at(centre, track.size)
             missed = bool(self.searches) and track.detected < self.searches[-1] and track.label is None
             if missed and not (track.confirmed and picture.time - track.detected <= _UNDETECTED):
                 continue
@@ -151,19 +161,19 @@ class Tracker:
                 box
             ) / 2:
                 continue
-            keeps_mask = change < _SAME or self.search.detector.draws_masks
-            mask = moved(track.mask, shift, picture.size) if keeps_mask else None
+            mask = moved(track.mask, track.placement(centre), picture.size)
             shown[track] = Sighting(common(box, frame_box(picture.size)), track.score, track.votes, mask)
-            if mask is None:
-                changed.append(track)
-        masks = self._outline(picture.pixels, np.array([shown[track].box for track in changed]))
-        for track, mask in zip(changed, masks, strict=True):
-            shown[track] = replace(shown[track], mask=mask)
-            track.redraw(mask, picture.pixels, track.origin + patches[track][0])
+            if change > _SAME and not self.search.detector.draws_masks:
+                changed.append((track, centre, mask))
+        masks = self._outline(picture.pixels, np.array([shown[track].box for track, _, _ in changed]))
+        for (track, centre, old), mask in zip(changed, masks, strict=True):
+            # No detection vouches for this box. A mask that spilt over would lead the next box astray.
+            if mask.area < _SPILT * old.area and mask.iou(old) > 0.5:
+                shown[track] = replace(shown[track], mask=mask)
+                track.redraw(mask, picture.pixels, centre)
         return shown
 
     def _has_ended(self, track: Track, picture: Picture) -> bool:
         if not track.confirmed:
             return len(self.searches) == _TENTATIVE_MISSES and track.detected < self.searches[0]
-        outside = shared_area(track.box, frame_box(picture.size)) < _IN_FRAME * box_area(track.box)
-        return picture.time - track.seen > (_UNDETECTED if outside else _MEMORY)
+        return picture.time - track.seen > (_LEAVING if track.is_leaving(picture.size) else _MEMORY)

@@ -44,6 +44,7 @@ class CameraMotion:
         self._size: tuple[int, ...] = ()
         self._previous: Grey = np.empty((0, 0), np.uint8)
         self._anchor: _Anchor | None = None
+        self._last_motion: Matrix | None = None
 
     def step(self, pixels: NDArray[np.uint8]) -> Matrix:
         """The turn, zoom and shift that take the previous frame's coordinates to those of RGB `pixels`.
@@ -53,6 +54,7 @@ class CameraMotion:
         grey, to_thumbnail = _thumbnail(pixels)
         previous, self._previous = self._previous, grey
         size, self._size = self._size, pixels.shape
+        last_motion, self._last_motion = self._last_motion, None
         if size != pixels.shape:
             self.cut, self._anchor = bool(size), None
             return np.eye(2, 3)
@@ -61,11 +63,14 @@ class CameraMotion:
         if anchor is None or found is None:
             anchor = _Anchor(previous, _corners(previous), np.eye(2, 3))
             found = _measure(anchor, grey)
+        if found is None and last_motion is not None:
+            # A turn that is too fast to follow from rest is likely to have gone on as it was.
+            found = _measure(anchor, grey, last_motion)
         self.cut = found is None and _unrelated(previous, grey)
         if found is None:
             return np.eye(2, 3)
         to_now, agreeing = found
-        motion = compose(to_now, invert(anchor.to_latest))
+        motion = self._last_motion = compose(to_now, invert(anchor.to_latest))
         anchor.to_latest, anchor.most_agreeing = to_now, max(agreeing, anchor.most_agreeing)
         anchor.age += 1
         travel = np.abs(move_points(to_now, anchor.corners) - anchor.corners).max()
@@ -75,15 +80,22 @@ class CameraMotion:
 
     def state(self) -> dict[str, Any]:
         """What `restore` needs besides pixels, ready for JSON."""
-        anchor = self._anchor
-        if anchor is None:
-            return {}
-        return {"age": anchor.age, "to_latest": anchor.to_latest.tolist(), "agreeing": anchor.most_agreeing}
+        anchor, state = self._anchor, dict[str, Any]()
+        if self._last_motion is not None:
+            state["last"] = self._last_motion.tolist()
+        if anchor:
+            state |= {
+                "age": anchor.age,
+                "to_latest": anchor.to_latest.tolist(),
+                "agreeing": anchor.most_agreeing,
+            }
+        return state
 
     def restore(self, state: dict[str, Any], earlier: Callable[[int], NDArray[np.uint8]]) -> None:
         """Go on from a `state`. `earlier(n)` gives the frame n steps before the one it was taken at."""
         self.step(earlier(0))
-        if state:
+        self._last_motion = np.array(state["last"]) if "last" in state else None
+        if "age" in state:
             grey, _ = _thumbnail(earlier(state["age"]))
             to_latest = np.array(state["to_latest"])
             self._anchor = _Anchor(grey, _corners(grey), to_latest, state["agreeing"], state["age"])
@@ -115,11 +127,15 @@ def _corners(grey: Grey) -> NDArray[np.float32]:
     return corners[cells.max(1) > _FAINTEST_CORNER].astype(np.float32)
 
 
-def _measure(anchor: _Anchor, grey: Grey) -> tuple[Matrix, int] | None:
+def _measure(anchor: _Anchor, grey: Grey, guess: Matrix | None = None) -> tuple[Matrix, int] | None:
     """The map from the anchor to `grey` and how many corners agree with it, if it can be trusted."""
     if len(anchor.corners) < _FEWEST_POINTS:
         return None
-    moved, followed, _ = cv2.calcOpticalFlowPyrLK(anchor.grey, grey, anchor.corners, None, **_FLOW)
+    start, corners = anchor.grey, anchor.corners
+    if guess is not None:
+        start = cv2.warpAffine(start, guess, start.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
+        corners = move_points(guess, corners).astype(np.float32)
+    moved, followed, _ = cv2.calcOpticalFlowPyrLK(start, grey, corners, None, **_FLOW)
     before, after = anchor.corners[followed[:, 0] > 0], moved[followed[:, 0] > 0]
     if len(before) < _FEWEST_POINTS:
         return None

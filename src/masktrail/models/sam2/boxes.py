@@ -2,26 +2,27 @@
 
 from collections.abc import Iterator
 
+import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from masktrail.core import Mask, Size
+from masktrail.core.boxes import box_iou
 from masktrail.models.sam2.network import Candidates, Point, Sam2
 from masktrail.models.sam2.window import TOKEN, Window
 
 Floats = NDArray[np.float64]
 
-_OBJECT_SIDE = 64, 320
+_OBJECT_SIDE = 96, 320
 """The least and the most pixels of the model's input for the root of a box's area."""
 _ZOOM = 1.5
 _MARGIN = 0.3
 _GRID_STEP = 4
-_GRID_SIDES = 8, 40
+_GRID_SIDES = 16, 40
+"""With fewer tokens than these a side, the model lacks the context that it learnt with."""
 _WINDOW_COST, _DECODER_COST = 50, 0.1
 """What starting on a window costs, and decoding one token for one object, in tokens encoded."""
 _BATCH = 8
-_SLACK = 0.05
-"""How far a mask may reach out of its box, as a share of the box's side."""
 
 
 def masks_for_boxes(model: Sam2, pixels: NDArray[np.uint8], boxes: ArrayLike) -> list[Mask]:
@@ -81,11 +82,14 @@ def _cost(regions: Floats, scales: ArrayLike, objects: ArrayLike) -> Floats:
 
 
 def _mask(window: Window, candidates: Candidates, box: Floats) -> Mask:
-    slack = _SLACK * (box[2:] - box[:2])
-    limits = np.concatenate([np.floor(box[:2] - slack), np.ceil(box[2:] + slack)])
+    """The candidate that the model trusts and that fills the box without leaving it, cut to the box."""
     left, top, right, bottom = window.box
-    x0, y0, x1, y1 = limits.clip((left, top) * 2, (right, bottom) * 2).astype(int).tolist()
-    for choice in (candidates.unambiguous, *np.argsort(-candidates.quality)):
+    limits = np.concatenate([np.floor(box[:2]), np.ceil(box[2:])]).clip((left, top) * 2, (right, bottom) * 2)
+    x0, y0, x1, y1 = limits.astype(int).tolist()
+    rects = np.array([cv2.boundingRect((logits > 0).view(np.uint8)) for logits in candidates.logits])
+    extents = np.hstack([rects[:, :2], rects[:, :2] + rects[:, 2:]]) / (candidates.logits.shape[:0:-1] * 2)
+    fit = box_iou(extents, window.shares(box.reshape(2, 2)).ravel())
+    for choice in np.argsort(-candidates.quality - fit):
         inside = window.in_frame(candidates.logits[choice])[y0 - top : y1 - top, x0 - left : x1 - left] > 0
         if inside.any():
             return Mask.from_crop(inside, x0, y0, window.size)
