@@ -41,7 +41,8 @@ def videos(draw):
     owners = draw(arrays(np.uint8, shape, elements=st.integers(0, 3), fill=st.nothing()))
     owners[-1, 0, 0] = 1
     ids = sorted(draw(st.sets(st.integers(1, 254), min_size=3, max_size=3)))
-    objects = [(id, draw(labels), draw(st.booleans())) for id in ids]
+    names = draw(st.lists(labels, min_size=3, max_size=3, unique_by=str.casefold))
+    objects = [(id, name, draw(st.booleans())) for id, name in zip(ids, names, strict=True)]
     scores = st.sampled_from([1.0, 0.5, 0.03125])
     frames = [
         [

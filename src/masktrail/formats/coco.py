@@ -7,7 +7,8 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from masktrail.core import Clip, Frame, Instance, MasktrailError, Replay, Size
+from masktrail.core import Clip, Frame, Instance, MasktrailError, Size
+from masktrail.formats.blanks import Outlined, blank_frames
 from masktrail.formats.context import Context
 from masktrail.formats.fields import (
     area,
@@ -68,14 +69,10 @@ def _read_results(path: Path, entries: list[Entry], like: Sequence[Clip]) -> lis
         raise MasktrailError(
             f"{path} holds COCO results, which need the COCO annotations of their images (--like)"
         )
-    images: dict[Any, Annotated] = {
-        clip.number: (replace(frame, instances=()), []) for clip in like for frame in clip.frames
-    }
+    images: dict[Any, Annotated] = {clip.number: (frame, []) for clip in like for frame in blank_frames(clip)}
     _distribute(path, entries, images)
     return [
-        replace(
-            clip, origin=path, frames=Replay(partial(_frames, path, [images[clip.number]], clip.categories))
-        )
+        replace(clip, origin=path, frames=_replay(path, [images[clip.number]], clip.categories))
         for clip in like
     ]
 
@@ -97,7 +94,7 @@ def _stills(blank: Clip, images: Mapping[Any, Annotated], homes: list[Path]) -> 
         replace(
             blank,
             name=posix(str(frame.name)).stem if stems_differ else str(frame.name),
-            frames=Replay(partial(_frames, blank.origin, [(replace(frame, index=0), own)], blank.categories)),
+            frames=_replay(blank.origin, [(replace(frame, index=0), own)], blank.categories),
             media=first_inside(homes, str(frame.name)),
             still=True,
             number=id_ if isinstance(id_, int) else None,
@@ -111,8 +108,12 @@ def _video(blank: Clip, frames: list[Annotated], homes: list[Path]) -> Clip:
     if len({frame.index for frame, _ in frames}) < len(frames):
         frames = [(replace(frame, index=index), own) for index, (frame, own) in enumerate(frames)]
     image = first_inside(homes, str(frames[0][0].name))
-    replay = Replay(partial(_frames, blank.origin, frames, blank.categories))
+    replay = _replay(blank.origin, frames, blank.categories)
     return replace(blank, frames=replay, media=image.parent if image else None)
+
+
+def _replay(path: Path, frames: list[Annotated], categories: Mapping[int, str]) -> Outlined:
+    return Outlined(partial(_frames, path, frames, categories), [frame for frame, _ in frames])
 
 
 def _frames(path: Path, frames: list[Annotated], categories: Mapping[int, str]) -> Iterator[Frame]:

@@ -13,7 +13,7 @@ import numpy as np
 from masktrail.core import Box, Clip, Frame, Instance, Mask, MasktrailError, Size
 from masktrail.formats.context import Context
 from masktrail.formats.cvat_writing import write
-from masktrail.formats.fields import four_numbers
+from masktrail.formats.fields import four_numbers, label_of
 from masktrail.formats.files import at, posix, sequence_name
 from masktrail.formats.footage import first_inside, video_beside
 from masktrail.formats.limits import frame_index, frame_size, whole
@@ -36,7 +36,9 @@ def read(path: Path, context: Context) -> list[Clip]:
         raise MasktrailError(f"{path} is not CVAT XML, whose top element is <annotations>")
     kinds = Counter(shape.tag for owner in root if owner.tag in ("track", "image") for shape in owner)
     warn_of_skipped(path, {kind: n for kind, n in kinds.items() if kind not in (*_WITH_AREA, "attribute")})
-    categories = dict(enumerate((name.text or "" for name in root.iterfind("meta//labels/label/name")), 1))
+    categories = dict(
+        enumerate((label_of(name.text) for name in root.iterfind("meta//labels/label/name")), 1)
+    )
     if root.find("image") is not None and root.find("track") is None:
         return [replace(_still(path, image), categories=categories) for image in root.iterfind("image")]
     return [replace(_video(path, root), categories=categories)]
@@ -90,7 +92,7 @@ def _instance(id_: int, owner: Element, shape: Element, size: Size | None) -> In
     notes = {note.get("name"): (note.text or "").strip().lower() for note in shape.iterfind("attribute")}
     score, crowd = float(notes.get("score") or 1), notes.get("crowd") == "true"
     drawn = owner.get("source") == "auto"
-    return Instance(id_, *_geometry(shape, size), owner.attrib["label"], score, crowd, drawn)
+    return Instance(id_, *_geometry(shape, size), label_of(owner.attrib["label"]), score, crowd, drawn)
 
 
 def _geometry(shape: Element, size: Size | None) -> tuple[Box, Mask | None]:

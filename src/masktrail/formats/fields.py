@@ -7,6 +7,7 @@ from typing import Any
 from pycocotools import mask as coco
 
 from masktrail.core import Box, Instance, Mask, MasktrailError, Size
+from masktrail.core.frame import DEFAULT_LABEL
 from masktrail.formats.limits import frame_size
 
 
@@ -67,6 +68,13 @@ def from_segmentation(segmentation: Any, size: Size | None) -> Mask | None:
 def flags(item: Instance) -> dict[str, bool]:
     """Those of an instance's flags that are set."""
     return {key: True for key, on in (("crowd", item.crowd), ("model_labelled", item.model_labelled)) if on}
+
+
+def label_of(value: Any) -> str:
+    """A class name without the spaces around it. A missing one is the default."""
+    text = "" if value is None else str(value)
+    # JSON can spell half of a character, which no other file can store.
+    return text.encode(errors="replace").decode().strip() or DEFAULT_LABEL
 
 
 def score_of(entry: dict[str, Any]) -> float:

@@ -23,7 +23,7 @@ _ANONYMOUS = {
     "cvat",
 }
 _ANONYMOUS |= {"labelme", "coco", "images"}
-_NOT_LABELS = re.compile(r"classes|labels|readme.*|licen[cs]e|notes|seqmap.*", re.I)
+_NOT_LABELS = re.compile(r"(classes|labels|readme.*|licen[cs]e|notes|seqmap.*)\.txt", re.I)
 
 
 def warn(message: str) -> None:
@@ -81,7 +81,7 @@ def files(folder: Path, *suffixes: str) -> list[Path]:
 
 def label_files(folder: Path, *suffixes: str) -> list[Path]:
     """As `files`, without the notes and lists that lie among labels."""
-    return [path for path in files(folder, *suffixes) if not _NOT_LABELS.fullmatch(path.stem)]
+    return [path for path in files(folder, *suffixes) if not _NOT_LABELS.fullmatch(path.name)]
 
 
 def folders(folder: Path) -> list[Path]:

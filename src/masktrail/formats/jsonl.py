@@ -9,9 +9,16 @@ from pathlib import Path
 from typing import Any
 
 from masktrail.core import Clip, Frame, Instance, Replay, Size
-from masktrail.core.frame import DEFAULT_LABEL
 from masktrail.formats.context import Context
-from masktrail.formats.fields import checked, flags, four_numbers, from_segmentation, short
+from masktrail.formats.fields import (
+    checked,
+    flags,
+    four_numbers,
+    from_segmentation,
+    label_of,
+    score_of,
+    short,
+)
 from masktrail.formats.files import at, lines, sequence_name
 from masktrail.formats.footage import video_beside
 from masktrail.formats.limits import frame_index, frame_size, whole
@@ -20,7 +27,8 @@ from masktrail.formats.losses import Losses
 
 def read(path: Path, context: Context) -> list[Clip]:
     """One video is streamed. A file whose lines name their `video` holds several, and is read whole."""
-    if not any("video" in record for _, record in islice(_records(path), 1)):
+    first = [record for _, record in islice(_records(path), 1)]
+    if first and "video" not in first[0]:
         frames = Replay(lambda: _frames(path, partial(_records, path)))
         return [Clip(sequence_name(path), frames, path, video_beside(path))]
     videos: dict[str, list[tuple[str, Any]]] = {}
@@ -70,7 +78,7 @@ def _frame(record: dict[str, Any]) -> Frame:
         mask = from_segmentation(entry.get("mask"), size)
         size = mask.size if mask else size
         box = mask.box if mask and "box" not in entry else four_numbers(entry["box"])
-        label, score = str(entry.get("label", DEFAULT_LABEL)), float(entry.get("score", 1))
+        label, score = label_of(entry.get("label")), score_of(entry)
         marks = bool(entry.get("crowd")), bool(entry.get("model_labelled"))
         instances.append(Instance(whole(entry["id"]), box, mask, label, score, *marks))
     time, name = record.get("time"), record.get("name")

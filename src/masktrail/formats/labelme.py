@@ -15,7 +15,7 @@ from PIL import Image
 
 from masktrail.core import Box, Clip, Frame, Instance, Mask, Size
 from masktrail.formats.context import Context
-from masktrail.formats.fields import flags, score_of
+from masktrail.formats.fields import flags, label_of, score_of
 from masktrail.formats.files import (
     Namer,
     at,
@@ -43,13 +43,14 @@ def read(path: Path, context: Context) -> list[Clip]:
     """Files with group ids and one size are a video. Others are stills."""
     pages: dict[Path, tuple[Frame, list[Sighting]]] = {}
     numbers: dict[Path, int] = {}
+    spellings: dict[str, str] = {}
     skipped, still = Counter[str](), False
     for file in label_files(path, ".json") if path.is_dir() else [path]:
         content = load_json(file)
         with at(file):
             size = frame_size(content["imageHeight"], content["imageWidth"])
             frame = Frame(0, (), size, name=posix(content.get("imagePath") or file.name).name)
-            pages[file] = frame, _sightings(file, content["shapes"], size, skipped)
+            pages[file] = frame, _sightings(file, content["shapes"], size, skipped, spellings)
             still = still or bool(content.get("still"))
             numbers |= {file: frame_index(content["frame"])} if "frame" in content else {}
     warn_of_skipped(path, skipped)
@@ -90,30 +91,37 @@ def _frames(pages: list[tuple[Frame, list[Sighting]]]) -> list[Frame]:
     return [replace(frame, instances=tuple(numbered(*each) for each in own)) for frame, own in pages]
 
 
-def _sightings(file: Path, shapes: list[Any], size: Size, skipped: Counter[str]) -> list[Sighting]:
+def _sightings(
+    file: Path, shapes: list[Any], size: Size, skipped: Counter[str], spellings: dict[str, str]
+) -> list[Sighting]:
+    """Labels are typed anew for each shape, so those that differ only in case take the first spelling."""
     groups: dict[tuple[int | None, str, int], list[Instance]] = {}
     for position, shape in enumerate(shapes, 1):
         with at(file, f"shape {position}"):
-            kind = str(shape.get("shape_type") or "polygon").lower()
-            if kind not in ("polygon", "rotation", "rectangle", "circle", "mask"):
+            kind = str(shape.get("shape_type") or "polygon").strip().lower()
+            if kind in ("point", "points", "line", "linestrip", "cuboid"):
                 skipped[kind] += 1
                 continue
             group = None if shape.get("group_id") in (None, "", -1) else whole(shape["group_id"])
+            label = label_of(shape["label"])
+            label = spellings.setdefault(label.casefold(), label)
             marks = (bool((shape.get("flags") or {}).get(key)) for key in ("crowd", "model_labelled"))
-            item = Instance(1, *_geometry(kind, shape, size), str(shape["label"]), score_of(shape), *marks)
+            item = Instance(1, *_geometry(kind, shape, size), label, score_of(shape), *marks)
             groups.setdefault((group, item.label, position if group is None else 0), []).append(item)
     return [(group, _united(parts)) for (group, _, _), parts in groups.items()]
 
 
 def _geometry(kind: str, shape: dict[str, Any], size: Size) -> tuple[Box, Mask | None]:
     points = np.array(shape["points"], float)
-    if kind in ("polygon", "rotation"):
+    if kind in ("polygon", "rotation", "quadrilateral", "oriented_rectangle"):
         return filled(points, size)
     if kind == "circle":
         return filled(ellipse(points[0], np.linalg.norm(points[1] - points[0])), size)
     box = spanning(points)
     if kind == "rectangle":
         return box, None
+    if kind != "mask":
+        raise ValueError(f"{kind!r} is not a known shape_type")
     try:
         pixels = np.asarray(Image.open(io.BytesIO(base64.b64decode(shape["mask"]))).convert("L"))
     except (OSError, Image.DecompressionBombError) as error:

@@ -57,7 +57,7 @@ class MaskReader:
     def _by_colour(self, image: Image.Image, lossy: bool) -> dict[int, Mask]:
         keys, coloured = _keys(image)
         soft = keys.dtype != np.int32 and (is_soft(keys) or (lossy and unpack(keys.max()).max() > 64))
-        keys = harden(keys) if soft else keys
+        keys = harden(keys, lossy) if soft else keys
         if coloured and keys.all():
             keys = np.where(keys == _commonest_on_border(keys), 0, keys)
         masks = _split(keys)

@@ -5,6 +5,7 @@ from itertools import count
 from typing import Any
 
 from masktrail.core import Clip
+from masktrail.formats.fields import label_of
 from masktrail.formats.limits import whole
 
 
@@ -34,7 +35,7 @@ def class_name(categories: Mapping[int, str], number: int) -> str:
 
 def category_table(entries: Iterable[dict[str, Any]]) -> dict[int, str]:
     """From the `categories` of COCO and YouTube-VIS."""
-    return {whole(entry["id"]): str(entry["name"]) for entry in entries}
+    return {whole(entry["id"]): label_of(entry["name"]) for entry in entries}
 
 
 class Categories:

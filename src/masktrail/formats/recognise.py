@@ -1,7 +1,7 @@
 """Telling a source's format from its layout."""
 
 import re
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 
 from masktrail.core import MasktrailError, rle
@@ -120,7 +120,9 @@ def _of_text(path: Path, context: Context) -> str | None:
         return "visdrone-det"
     if width == 10 and all(row[7] in range(12) and {row[8], row[9]} <= {-1, 0, 1, 2} for row in rows):
         return _mot_or_visdrone(path, {tuple(row[7:]) for row in rows}, context)
-    return "mot"
+    # Short lines could be many things. Those of MOT go by frame or by id.
+    in_order = any(all(a[column] <= b[column] for a, b in pairwise(rows)) for column in (0, 1))
+    return "mot" if width > 8 or in_order else None
 
 
 def _is_mots(line: str) -> bool:

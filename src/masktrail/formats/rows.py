@@ -6,18 +6,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from masktrail.core import MasktrailError
-from masktrail.formats.files import lines
+from masktrail.formats.files import at, lines
 
-_SEPARATOR = re.compile(r"\s*,\s*|\s+")
 _WORDS = re.compile(r"(?!nan|inf)[^\W\d]", re.I)
+_COMMENT = re.compile(r"#(?![A-Z/0]+[!?]|N/A)")  # But #REF! is a spreadsheet's broken cell.
 _OTHER_COLUMNS = re.compile(r"(?<![a-z])([xy]_?(2|max)|right|bottom)(?![a-z])", re.I)
-
-
-def cells(line: str) -> list[str]:
-    if ";" in line or ("\t" in line and not re.search(r",\s|\s,", line)):
-        # Spreadsheets use these separators where the comma is the decimal mark.
-        line = line.replace(",", ".").replace(";", ",").replace("\t", ",")
-    return _SEPARATOR.split(line.replace('"', "").rstrip(", \t").lstrip())
+_QUOTED_COMMA = re.compile(r'"(-?\d+,\d+)"')
+_THOUSANDS_POINT = re.compile(r"(?<![\d.])([1-9]\d{0,2}\.\d{3})(?!\d)")
 
 
 def number_rows(path: Path) -> Iterator[tuple[str, list[float]]]:
@@ -25,26 +20,40 @@ def number_rows(path: Path) -> Iterator[tuple[str, list[float]]]:
     at_top = True
     for place, line in lines(path):
         try:
-            numbers = [float(cell) for cell in line.split(",")]
+            numbers = [float(cell) for cell in (line.split(",") if "," in line else line.split())]
         except ValueError:
-            row = cells(line)
-            if line.startswith("#") or row == [""]:
-                continue
-            if at_top and _WORDS.match(row[0]) and not all(_is_number(cell) for cell in row[1:] or [""]):
-                if other := _OTHER_COLUMNS.search(line):
-                    raise MasktrailError(
-                        f"{path}, {place}: boxes need a width and height, not {other[0]}"
-                    ) from None
-                continue
-            try:
-                numbers = [float(cell) for cell in row]
-            except ValueError:
-                column = next(column for column, cell in enumerate(row) if not _is_number(cell))
-                raise MasktrailError(
-                    f"{path}, {place}, column {column + 1}: {row[column][:40]!r} is not a number"
-                ) from None
-        at_top = False
-        yield place, numbers
+            with at(path, place):
+                numbers = _untidy_numbers(line, at_top)
+        if numbers:
+            at_top = False
+            yield place, numbers
+
+
+def _untidy_numbers(line: str, at_top: bool) -> list[float]:
+    row = [] if _COMMENT.match(line) else _cells(line)
+    if row in ([], [""]):
+        return []
+    if at_top and _WORDS.match(row[0]) and not all(_is_number(cell) for cell in row[1:] or [""]):
+        if other := _OTHER_COLUMNS.search(line):
+            raise ValueError(f"boxes need a width and height, not {other[0]}")
+        return []
+    for column, cell in enumerate(row, 1):
+        if not _is_number(cell):
+            raise ValueError(f"{cell[:40]!r} in column {column} is not a number")
+    return [float(cell) for cell in row]
+
+
+def _cells(line: str) -> list[str]:
+    # Spreadsheets use these separators where the comma is the decimal mark.
+    local = ";" in line or ("\t" in line and not re.search(r",\s|\s,", line))
+    if unclear := (
+        _THOUSANDS_POINT.search(line) if ";" in line else None if local else _QUOTED_COMMA.search(line)
+    ):
+        raise ValueError(f"{unclear[1]} could be a fraction or thousands; save plain numbers between commas")
+    if local:
+        line = line.replace(",", ".").replace(";", ",").replace("\t", ",")
+    line = line.replace('"', "").rstrip(", \t")
+    return [cell.strip() for cell in (line.split(",") if "," in line else line.split())]
 
 
 def _is_number(cell: str) -> bool:

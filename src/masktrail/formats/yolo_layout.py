@@ -7,6 +7,7 @@ from typing import Any
 
 from masktrail.core import MasktrailError, Size
 from masktrail.formats.context import Context
+from masktrail.formats.fields import label_of
 from masktrail.formats.files import at, folders, label_files, lines, posix
 from masktrail.formats.limits import frame_size, whole
 from masktrail.video import image_files
@@ -63,7 +64,8 @@ def _load(file: Path) -> Any:
     with at(file):
         try:
             # Every value stays text, so that a class called `no` or `1.10` keeps its name.
-            return yaml.load(file.read_bytes(), yaml.BaseLoader) or {}
+            settings = yaml.load(file.read_bytes(), yaml.BaseLoader) or {}
+            return {key.lower(): value for key, value in settings.items()}
         except yaml.YAMLError as error:
             raise ValueError(" ".join(str(error).replace('in "<byte string>", ', "at ").split())) from error
 
@@ -73,7 +75,7 @@ def _names(names: Any) -> dict[int, str]:
     table = {whole(key): name for key, name in pairs}
     if not all(isinstance(name, str) for name in table.values()):
         raise ValueError("each of the names is one piece of text")
-    return table
+    return {number: label_of(name) for number, name in table.items()}
 
 
 def _listed_names(near: list[Path]) -> dict[int, str]:

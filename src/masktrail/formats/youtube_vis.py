@@ -7,7 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from masktrail.core import Clip, Frame, Instance, MasktrailError, Replay
+from masktrail.core import Clip, Frame, Instance, MasktrailError
+from masktrail.formats.blanks import Outlined, blank_frames
 from masktrail.formats.context import Context
 from masktrail.formats.fields import (
     area,
@@ -33,7 +34,7 @@ class _Video:
     """`blanks` is the frames without instances. A track is its place in the file, and its content."""
 
     clip: Clip
-    blanks: list[Frame]
+    blanks: Sequence[Frame]
     tracks: list[tuple[str, Entry]] = field(default_factory=list)
 
 
@@ -62,7 +63,10 @@ def read(path: Path, context: Context) -> list[Clip]:
                     f"it has {wrong[0]} frames, but video {video.clip.name} has {len(video.blanks)}"
                 )
             video.tracks.append((place, entry))
-    return [replace(video.clip, frames=Replay(partial(_frames, video))) for video in videos.values()]
+    return [
+        replace(video.clip, frames=Outlined(partial(_frames, video), video.blanks))
+        for video in videos.values()
+    ]
 
 
 def _videos(path: Path, content: Entry) -> dict[int, _Video]:
@@ -93,9 +97,7 @@ def _videos_like(path: Path, like: Sequence[Clip]) -> dict[int, _Video]:
     """Videos without ids of their own get keys that no result has, and are found by name alone."""
     numbered = len({clip.number for clip in like} - {None}) == len(like)
     return {
-        (clip.number or 0) if numbered else -position: _Video(
-            replace(clip, origin=path), [replace(frame, instances=()) for frame in clip.frames]
-        )
+        (clip.number or 0) if numbered else -position: _Video(replace(clip, origin=path), blank_frames(clip))
         for position, clip in enumerate(like, 1)
     }
 
@@ -135,7 +137,7 @@ def _frames(video: _Video) -> Iterator[Frame]:
 
 def _template(entry: Entry, id_: int, categories: Mapping[int, str]) -> Instance:
     """What a track's instances share."""
-    label = str(entry.get("category_name") or class_name(categories, whole(entry["category_id"])))
+    label = label_of(entry.get("category_name") or class_name(categories, whole(entry["category_id"])))
     marks = bool(whole(entry.get("iscrowd") or 0)), bool(entry.get("model_labelled"))
     return Instance(id_, (0, 0, 0, 0), None, label, score_of(entry), *marks)
 

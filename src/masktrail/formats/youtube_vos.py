@@ -5,9 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from masktrail.core import Clip
-from masktrail.core.frame import DEFAULT_LABEL
 from masktrail.formats.context import Context
 from masktrail.formats.davis import read_sequence, write_sequence
+from masktrail.formats.fields import label_of
 from masktrail.formats.files import at, distinct, files, load_json, posix, save_json
 from masktrail.formats.footage import placed
 from masktrail.formats.limits import whole
@@ -26,7 +26,7 @@ def read(path: Path, context: Context) -> list[Clip]:
             if not folder.is_dir():
                 raise ValueError(f"{folder} does not exist")
             objects = {whole(id_): entry for id_, entry in video["objects"].items()}
-            labels = {id_: str(entry.get("category", DEFAULT_LABEL)) for id_, entry in objects.items()}
+            labels = {id_: label_of(entry.get("category")) for id_, entry in objects.items()}
             clip = read_sequence(folder, context, labels)
             known = image_files(clip.media) if clip.media and clip.media.is_dir() else files(folder, ".png")
             indices = {file.stem: index for index, _, file in placed(known, clip.media)}
