@@ -8,6 +8,9 @@ import typer
 if TYPE_CHECKING:
     from masktrail.results import Output
 
+SAM = "facebook/sam2.1-hiera-tiny"
+"""The default of `masktrail.models.sam2`, which is too slow to import for `--help`."""
+
 Source = Annotated[
     str,
     typer.Argument(

@@ -1,4 +1,4 @@
-"""Sums on arrays of boxes (..., 4), as x0, y0, x1, y1. They broadcast, so `a[:, None]` and `b` give all pairs."""
+"""Areas of boxes (..., 4), as x0, y0, x1, y1. They broadcast, so `a[:, None]` and `b` give all pairs."""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray

@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 from platformdirs import user_cache_path
 
 from masktrail.core import MasktrailError
-from masktrail.formats import WRITABLE, path_in_run
+from masktrail.formats import WRITABLE, path_in_run, replacing
 from masktrail.formats.registry import chosen
 from masktrail.store import RUN_FILE
 
@@ -52,9 +52,9 @@ class Output:
         with lock:
             yield
 
-    def check(self, made: Sequence[str], video: Path | None) -> None:
-        """Refuse to replace anything but the formats that an earlier run here has `made`."""
-        home = next(path for path in (Path(self.folder), *self.run_file.absolute().parents) if path.exists())
+    def check_free(self) -> None:
+        """Refuse a folder that cannot be written, or that holds a run which is to be left alone."""
+        home = next(path for path in self.run_file.absolute().parents if path.exists())
         if not home.is_dir():
             raise MasktrailError(f"{home} is a file, and a run needs a folder")
         if not os.access(home, os.W_OK):
@@ -63,14 +63,13 @@ class Output:
             raise MasktrailError(
                 f"{self.folder} holds a run; pass --resume to go on, or --overwrite to replace it"
             )
+
+    def check_files(self, made: Sequence[str], video: Path | None) -> None:
+        """Refuse if replacing the formats, or those that an earlier run here `made`, would cost a file."""
         for format in {*self.formats, *made}:
             path = path_in_run(format, self.folder)
-            if video and video.resolve().is_relative_to(path.resolve()):
-                raise MasktrailError(f"{path} would be replaced, but the video is read from it")
-            if format not in made and path.is_dir() and any(path.iterdir()):
-                raise MasktrailError(f"{path} is in the way and is not from a run; choose another folder")
-            if format not in made and path.is_file() and not self.overwrite:
-                raise MasktrailError(f"{path} exists; pass --overwrite to replace it")
+            replacing.check_free(path, [video] if video else [], self.overwrite or format in made)
+            replacing.check_ours(path)
 
     def remove(self, formats: Sequence[str]) -> None:
         """Delete files that were made from a run which is being replaced."""

@@ -43,7 +43,7 @@ class Recorder:
         self, output: Output, video: Video, span: Span, job: dict[str, Any], progress: Progress | None = None
     ) -> None:
         self._output, self._video, self._span = output, video, span
-        self._progress = progress or (lambda *_: None)
+        self.progress: Progress = progress or (lambda *_: None)
         footage = {"size": video.size, "name": video.name, "bytes": _bytes_of(video)}
         self._job = json.loads(json.dumps({**job, "video": footage, "frames": str(span)}))
         self._started, self._resources = perf_counter(), ExitStack()
@@ -56,12 +56,13 @@ class Recorder:
     def __enter__(self) -> Self:
         with ExitStack() as resources:
             resources.enter_context(self._output.locked())
+            self._output.check_free()
             if self._output.resume and self._output.run_file.exists():
                 self._run = resources.enter_context(Run.open(self._output.run_file))
                 self._check_resumable(self._run.settings.get("job", {}))
             with suppress(MasktrailError), Run.open(self._output.run_file) as earlier:
                 self._made = earlier.settings.get("formats", [])
-            self._output.check(self._made, self._video.path)
+            self._output.check_files(self._made, self._video.path)
             self._resources = resources.pop_all()
         return self
 
@@ -90,7 +91,7 @@ class Recorder:
         """Say that a forward pass over the chosen frames has finished frame `index`."""
         length = self._video.length or self._span.stop
         total = len(self._span.indices(length)) if length else None
-        self._progress(stage, len(self._span.indices(index + 1)), total)
+        self.progress(stage, len(self._span.indices(index + 1)), total)
 
     def add(self, picture: Picture, frame: Frame, state: dict[str, Any], **settings: Any) -> None:
         """Store a frame in place of any with its index, and with it the `state` that resuming will need."""

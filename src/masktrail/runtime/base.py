@@ -19,7 +19,7 @@ Step = Callable[..., tuple[Handle, ...]]
 
 @dataclass(frozen=True)
 class Input:
-    """The shape and type of an input. A negative side may differ from call to call; its size is an example."""
+    """The shape and type of an input. A negative side may differ between calls; its size is an example."""
 
     shape: tuple[int, ...]
     dtype: str = "float32"

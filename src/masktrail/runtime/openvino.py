@@ -18,7 +18,7 @@ from masktrail.runtime.base import Graph, Handle, Step
 # OpenVINO reports its use to Intel on import and on every conversion, unless this package cannot be imported.
 sys.modules.setdefault("openvino_telemetry", None)  # type: ignore[arg-type]
 
-import openvino
+import openvino  # noqa: E402
 
 
 class OpenVinoRuntime:

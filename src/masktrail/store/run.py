@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, Self
 
-from masktrail.core import Clip, Frame, Instance, Mask, MasktrailError, Replay
+from masktrail.core import Clip, Frame, Instance, Mask, MasktrailError, Replay, Span
 
 RUN_FILE = "run.sqlite"
 FORMAT_VERSION = 1
@@ -133,7 +133,10 @@ class Run:
                 yield from run.frames()
 
         media = Path(settings["media"]) if settings.get("media") else None
-        return Clip(settings["name"], Replay(read), path, media if media and media.exists() else None)
+        media = media if media and media.exists() else None
+        span = Span.parse(settings.get("job", {}).get("frames", ":"))
+        partial = settings.get("complete") and span != Span()
+        return Clip(settings["name"], Replay(read), path, media, span=span if partial else None)
 
     def _frame(
         self, index: int, time: float, height: int, width: int, name: str | None, camera: str | None

@@ -67,12 +67,6 @@ class Candidates:
     def best_alternative(self) -> int:
         return 1 + int(self.quality[1:].argmax())
 
-    @property
-    def unambiguous(self) -> int:
-        """SAM 2's choice for a box or several clicks: the first, unless its outline is unstable."""
-        stable = (self.logits[0] > 0.05).sum() >= 0.98 * (self.logits[0] > -0.05).sum()
-        return 0 if stable else self.best_alternative
-
 
 @dataclass(frozen=True, eq=False)
 class Memory:
@@ -84,11 +78,15 @@ class Memory:
 
 
 class Reading(NamedTuple):
-    """Some `rows` of a memory that is `age` frames old, where a prompted frame has the age 0."""
+    """Some `rows` of a memory that is `age` frames old, where a prompted frame has the age 0.
+
+    `weight` is added to their attention logits.
+    """
 
     memory: Memory
     rows: NDArray[np.intp]
     age: int
+    weight: float = 0
 
 
 class Sam2:
@@ -128,11 +126,11 @@ class Sam2:
         values, places = [pointer_values, pointer_values[filler]], [pointer_places, pointer_places[filler]]
         row_ages = [np.full(len(pointer_values) + len(filler), RECENT_FRAMES + 1)]
         bias = [np.zeros(len(pointer_values)), np.full(len(filler), -1e4)]
-        for memory, rows, age in readings:
+        for memory, rows, age, weight in readings:
             values.append(memory.values[rows])
             places.append(self._places(memory.grid)[rows])
             row_ages.append(np.full(len(rows), age))
-            bias.append(np.log(4) * (rows >= memory.grid[0] * memory.grid[1]))
+            bias.append(np.log(4) * (rows >= memory.grid[0] * memory.grid[1]) + weight)
         positions = self._positions(encoded.window.grid)
         [conditioned] = self._steps["attend"](
             encoded.features,

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from masktrail.core import Mask, Size
+from masktrail.core import Box, Mask, Size
 
 TOKEN = 16
 """The side of a token, in pixels of the model's input."""
@@ -52,6 +52,13 @@ class Window:
     def mask(self, logits: NDArray[np.float32]) -> Mask:
         """The mask that logits of any resolution describe."""
         return Mask.from_crop(self.in_frame(logits) > 0, self.box[0], self.box[1], self.size)
+
+    def box_of(self, logits: NDArray[np.float32]) -> Box:
+        """About the box of `mask(logits)`, for far less work."""
+        x, y, columns, rows = cv2.boundingRect((logits > 0).view(np.uint8))
+        x0, y0, x1, y1 = self.box
+        across, down = (x1 - x0) / logits.shape[1], (y1 - y0) / logits.shape[0]
+        return x0 + x * across, y0 + y * down, x0 + (x + columns) * across, y0 + (y + rows) * down
 
     def cuts_off(self, logits: NDArray[np.float32]) -> tuple[bool, ...]:
         """For the left, top, right and bottom: whether the mask meets that edge and the frame goes on."""

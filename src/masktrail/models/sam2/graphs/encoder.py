@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 from transformers import Sam2VideoModel
+from transformers.models.sam2.modeling_sam2 import Sam2MultiScaleBlock
 
 from masktrail.models.sam2.graphs.layers import as_linear
 
@@ -27,7 +28,7 @@ class Encode(nn.Module):
         self.gain = nn.Buffer(1 / (255 * torch.tensor(_DEVIATION)))
 
     def forward(self, pixels: Tensor, positions: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """From uint8 RGB (1, 16 rows, 16 columns, 3) to the features at strides 16, 8 and 4, channels last."""
+        """From uint8 RGB (1, 16 rows, 16 columns, 3) to features at strides 16, 8 and 4, channels last."""
         x = ((pixels.float() - self.mean) * self.gain).permute(0, 3, 1, 2)
         x = self.patches.projection(x).permute(0, 2, 3, 1) + positions
         rows, columns = (self._span(pixels.shape[axis] // 16) for axis in (1, 2))
@@ -52,7 +53,7 @@ class Encode(nn.Module):
         return (tokens + 2 * tiles - 1) // (2 * tiles) * 2
 
 
-def _block(block: nn.Module, x: Tensor, span: tuple[int, int] | None, padded: bool) -> Tensor:
+def _block(block: Sam2MultiScaleBlock, x: Tensor, span: tuple[int, int] | None, padded: bool) -> Tensor:
     normed = block.layer_norm1(x)
     if block.query_stride:
         x = _pool(block.proj(normed))

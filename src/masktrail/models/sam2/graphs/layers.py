@@ -14,7 +14,7 @@ def linear_from(weight: Tensor, bias: Tensor) -> nn.Linear:
 
 def as_linear(*layers: nn.Module) -> nn.Linear:
     """One layer over the last axis that equals these linear layers or 1x1 convolutions applied in turn."""
-    weight, bias = layers[0].get_parameter("weight").flatten(1), layers[0].get_parameter("bias")
+    weight, bias = layers[0].get_parameter("weight").flatten(1), layers[0].get_parameter("bias").data
     for layer in layers[1:]:
         following = layer.get_parameter("weight").flatten(1)
         weight, bias = following @ weight, functional.linear(bias, following, layer.get_parameter("bias"))

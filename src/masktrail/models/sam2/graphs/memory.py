@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 from transformers import Sam2VideoModel
+from transformers.models.sam2_video.modeling_sam2_video import Sam2VideoMemoryAttentionLayer
 
 from masktrail.models.sam2.graphs.layers import as_linear, linear_from, with_blocks
 
@@ -60,7 +61,7 @@ class Attend(nn.Module):
         ages: Tensor,
         bias: Tensor,
     ) -> tuple[Tensor]:
-        """For each row of the memory, `ages` is 0 in a prompted frame, 1 to 6 in the frames before this one and
+        """For each row of the memory, `ages` is 0 in a prompted frame, 1 to 6 in the frames before, and
         7 in a pointer, and `bias` is the logarithm of the number of tokens that the row stands for."""
         memory_positions, memory_rotation = places.split(self.widths, 1)
         keys = values + memory_positions + self.ages[ages]
@@ -72,7 +73,7 @@ class Attend(nn.Module):
 
 
 class _Layer(nn.Module):
-    def __init__(self, layer: nn.Module) -> None:
+    def __init__(self, layer: Sam2VideoMemoryAttentionLayer) -> None:
         super().__init__()
         own, cross = layer.self_attn, layer.cross_attn_image
         self.norms = nn.ModuleList([layer.layer_norm1, layer.layer_norm2, layer.layer_norm3])

@@ -1,0 +1,87 @@
+"""Following one object from frame to frame."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from masktrail.core import Box, Mask, Picture
+from masktrail.core.boxes import box_iou, shared_area
+from masktrail.follow.appearance import Appearance
+from masktrail.follow.course import Course
+from masktrail.follow.framing import frame_box, widened
+from masktrail.follow.memory import MemoryBank
+from masktrail.follow.presets import Preset
+from masktrail.follow.sighting import Sighting
+from masktrail.models.sam2 import Sam2, Window
+
+PATIENCE = 24
+"""For this many frames a hidden object is awaited on its course. After that only the search finds it."""
+
+_MOST_WIDENINGS = 2
+# The evidence, as a logit, that a mask needs if the object was there a frame ago, if it comes out of hiding
+# where it was expected, and if it turns up elsewhere. The less its place says, the more its looks must.
+_TO_GO_ON, _TO_REAPPEAR, TO_BE_FOUND = -2.0, 1.0, 4.0
+
+
+class Target:
+    """An object's memory, looks and course.
+
+    It is `given` if it began with the user's own mask. While it is lost, `searches` counts the tiles
+    searched for it and `waited` the frames since the last.
+    """
+
+    def __init__(self, network: Sam2, preset: Preset, first: Sighting, picture: Picture) -> None:
+        self._network, self._preset = network, preset.for_prompt(first.given)
+        self.given = first.given
+        self.memory = MemoryBank(network, preset)
+        self.learn(first, picture)
+
+    def learn(self, sighting: Sighting, picture: Picture) -> None:
+        """Take in the final outcome of a frame."""
+        self.memory.add(sighting)
+        if not sighting.found:
+            return
+        self.searches = self.waited = 0
+        if sighting.prompted:
+            self.course = Course(sighting.mask)
+            self._appearance = Appearance(picture, sighting.mask)
+        else:
+            self.course.observe(sighting.mask)
+            self._appearance.observe(picture, sighting.mask)
+
+    def find(self, picture: Picture, others: Sequence[Mask]) -> Sighting | None:
+        """Look where the object's course has led, unless that is no use. `others` are masks already found."""
+        course = self.course
+        in_frame = shared_area(course.box, (0, 0, *picture.size[::-1]))
+        if course.unseen > (PATIENCE if in_frame else 1):
+            return None
+        sighting = self.look_around(picture, course.box)
+        needed, rivals = (_TO_GO_ON, ()) if course.unseen == 1 else (_TO_REAPPEAR, others)
+        return sighting if self.evidence(sighting, picture, rivals) > needed else sighting.emptied()
+
+    def evidence(self, sighting: Sighting, picture: Picture, others: Sequence[Mask]) -> float:
+        """A logit that the sighting is this object. One that lies mostly in `others` is not."""
+        mask = sighting.mask
+        if not sighting.found or 2 * sum((mask & other).area for other in others) > mask.area:
+            return -np.inf
+        return sighting.presence + self._appearance.evidence(picture, mask)
+
+    def look_around(self, picture: Picture, box: Box) -> Sighting:
+        """Look at `box`, and again in a larger window if the mask runs off this one."""
+        for _ in range(_MOST_WIDENINGS + 1):
+            window = frame_box(box, self.course.thickness, picture.size, self._preset)
+            sighting = self.look(picture, window)
+            sides = window.cuts_off(sighting.logits)
+            if not any(sides):
+                break
+            box = widened(window, sides, sighting.mask.box)
+        return sighting
+
+    def look(self, picture: Picture, window: Window) -> Sighting:
+        """Of the model's three masks, the one that it rates well and that best keeps to the course."""
+        encoded = self._network.encode(picture.pixels, window)
+        candidates = self._network.decode(encoded, self.memory.condition(encoded))
+        fit = box_iou([window.box_of(logits) for logits in candidates.logits[1:]], self.course.expected)
+        choice = 1 + int(np.argmax(candidates.quality[1:] + self._preset.course_weight * fit))
+        sighting = Sighting.of(encoded, candidates, choice)
+        return sighting if sighting.presence > 0 else sighting.emptied()
