@@ -16,6 +16,7 @@ from masktrail.formats.fields import (
     checked,
     from_segmentation,
     from_xywh,
+    label_of,
     score_of,
     to_xywh,
 )
