@@ -93,3 +93,8 @@ def test_a_gap_is_bridged_over_the_ground_while_the_camera_swings(tmp_path):
     detect_to_run(tmp_path / "a.mp4", tmp_path, model=Blobs(), interval=0)
     lefts = [frame.instances[0].mask.box[0] for frame in stored(tmp_path)]
     assert lefts == pytest.approx([150 - x for x in offsets], abs=2)
+
+
+def test_a_car_that_passes_between_two_searches_is_kept(tmp_path):
+    write_video(tmp_path / "a.mp4", film([scene([(RED, 240 + 8 * t, 60)]) for t in range(40)], fps=30))
+    assert detect_to_run(tmp_path / "a.mp4", tmp_path, model=Blobs(), interval=0.5).objects == {"car": 1}

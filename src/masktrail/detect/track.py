@@ -23,6 +23,7 @@ _NEW_SIZE = 0.4
 _NEW_LOOK = 0.1
 _FIRST_UNLIKENESS = 0.06
 CONFIRMING_HITS = 3
+_OUTWARD = np.array([-1, -1, 1, 1])
 
 
 @dataclass(eq=False)
@@ -50,7 +51,7 @@ class Track:
     """The index of that frame."""
     visible: bool = True
     hits: int = 1
-    """Its strong detections so far."""
+    """The weight of its strong detections so far."""
     unlikeness: float = _FIRST_UNLIKENESS
     """How far a new view usually is from `look`. It is the yardstick, so any model's embeddings will do."""
     label: str | None = None
@@ -91,11 +92,14 @@ class Track:
     def confirmed(self) -> bool:
         return self.hits >= CONFIRMING_HITS
 
+    def edges(self, size: Size) -> NDArray[np.bool_]:
+        """For the left, top, right and bottom of a frame: whether it has reached that edge."""
+        return _OUTWARD * (self.box - frame_box(size)) > -BOX_ERROR * self.scale
+
     def is_leaving(self, size: Size) -> bool:
-        """Whether it is at an edge of the frame and moving out, and not just left behind by the camera."""
-        outward = np.array([-1, -1, 1, 1])
-        at_edge = outward * (self.box - frame_box(size)) > -BOX_ERROR * self.scale
-        return bool((at_edge & (outward * np.tile(self.motion.mean[1], 2) > _WALKING * self.scale)).any())
+        """Whether it is moving out of the frame, and is not just left behind by the camera."""
+        speeds = _OUTWARD * np.tile(self.motion.mean[1], 2)
+        return bool((speeds[self.edges(size)] > _WALKING * self.scale).any())
 
     def placement(self, centre: Floats) -> Matrix:
         """The map that takes its mask and patch to a box with this `centre`."""

@@ -14,7 +14,7 @@ from masktrail.detect.geometry import Floats, box_at, centres, common, frame_box
 from masktrail.detect.overlaps import without_parts
 from masktrail.detect.search import Search
 from masktrail.detect.sighting import Sighting
-from masktrail.detect.track import Track
+from masktrail.detect.track import CONFIRMING_HITS, Track
 from masktrail.motion import Matrix
 
 Outliner = Callable[[NDArray[np.uint8], Floats], list[Mask]]
@@ -72,10 +72,15 @@ class Tracker:
         patches = {track: found for track, found in patches.items() if found[1] < _SIMILAR}
         for track, (centre, _) in patches.items():
             track.carry(centre)
+        lost = [track for track in expected if track not in patches]
+        for track in lost:
+            # It was followed out of the frame before the detector could confirm it.
+            if track.edges(picture.size).any() and track.seen > track.detected >= self.searches[-1]:
+                track.hits = CONFIRMING_HITS
         shown: dict[Track, Sighting] = {}
-        if self._search_is_due(picture, expected, [track for track in expected if track not in patches]):
-            shown = self._detect(picture)
+        if self._search_is_due(picture, expected, lost):
             self.searches = [*self.searches, picture.time][-_TENTATIVE_MISSES:]
+            shown = self._detect(picture)
         shown |= self._carry(picture, {t: found for t, found in patches.items() if t not in shown}, shown)
         back = (track for track in shown if not track.visible and picture.time - track.seen <= _UNDETECTED)
         self.returns = {track.id: track.frame for track in back}
@@ -129,7 +134,9 @@ class Tracker:
             if track and (strong or track.label or picture.time - track.believed <= _DOUBTED):
                 track.observe(sighting, strong and covered[place].sum() == 1, picture.time)
                 if strong:
-                    track.hits, track.believed = track.hits + 1, picture.time
+                    # Detections that lie far apart are less likely to repeat one mistake.
+                    track.hits += 1 + (track.visible and picture.time - track.believed > 2 * _INTERVAL)
+                    track.believed = picture.time
                 assert sighting.mask is not None
                 track.redraw(sighting.mask, picture.pixels, centres(sighting.box))
                 shown[track] = sighting
@@ -154,7 +161,7 @@ class Tracker:
         shown, changed = {}, []
         for track, (centre, change) in patches.items():
             box = box_at(centre, track.size)
-            missed = bool(self.searches) and track.detected < self.searches[-1] and track.label is None
+            missed = track.detected < self.searches[-1] and track.label is None
             if missed and not (track.confirmed and picture.time - track.detected <= _UNDETECTED):
                 continue
             if (box_iou(taken, box) > 0.4).any() or shared_area(box, frame_box(picture.size)) < box_area(
