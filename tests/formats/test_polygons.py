@@ -22,7 +22,7 @@ def test_any_mask_survives_as_one_polygon(pixels):
 
 
 @given(speckles)
-def test_opencv_fills_each_part_alike_whether_it_rounds_or_truncates(pixels):
+def test_opencv_covers_every_pixel_whether_it_rounds_or_truncates(pixels):
     for whole in np.round, np.trunc:
         canvas = np.zeros(pixels.shape, np.uint8)
         for part in outlines(Mask.from_array(pixels))[0]:

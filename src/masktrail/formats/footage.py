@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain, islice
 from pathlib import Path
 
 from masktrail.core import Clip, Frame, MasktrailError, Picture, Replay, Size, Span
@@ -97,6 +98,19 @@ def with_media(clip: Clip, media: Path) -> Clip:
                 yield sized(clip, frame, video.size)
             else:
                 raise _past_the_end(clip, frame)
+
+    return replace(clip, frames=Replay(frames))
+
+
+def with_known_size(clip: Clip) -> Clip:
+    """Labels that give no frame size take it from their footage, if they have any."""
+
+    def frames() -> Iterator[Frame]:
+        rest = iter(clip.frames)
+        for first in islice(rest, 1):
+            yield from (
+                with_media(clip, clip.media).frames if clip.media and not first.size else chain([first], rest)
+            )
 
     return replace(clip, frames=Replay(frames))
 

@@ -19,6 +19,8 @@ CUTS = "a polygon cannot have holes or separate parts, so they are joined to it 
 # Just short of the centre, so that rounding and truncating both give the pixel itself.
 _CENTRE = 0.48
 _SLACK = 0.035
+# Rings come in the order of the rows, so the latest points are the near ones.
+_MOST_COMPARED = 2048
 
 
 def outlines(mask: Mask) -> tuple[list[Points], bool]:
@@ -36,13 +38,15 @@ def joined(rings: list[Points]) -> Points:
     """One polygon, of three points or more, that goes out to each ring and back along the same line."""
     if len(rings) == 1 and len(rings[0]) >= 3:
         return rings[0]
-    # Each ring hangs on the nearest of those before it, so that the cuts stay short.
+    # Each ring hangs on the nearest of the points before it, so that the cuts stay short.
     route = np.concatenate(rings)
     starts = np.cumsum([0, *map(len, rings)])
     detours: dict[int, list[tuple[int, int]]] = {}
     for number, points in enumerate(rings[1:], 1):
-        earlier = route[: starts[number]]
-        host = int(np.square(earlier - points.mean(axis=0)).sum(axis=1).argmin())
+        first = max(int(starts[number]) - _MOST_COMPARED, 0)
+        host = first + int(
+            np.square(route[first : starts[number]] - points.mean(axis=0)).sum(axis=1).argmin()
+        )
         entry = int(np.square(points - route[host]).sum(axis=1).argmin())
         detours.setdefault(host, []).append((number, entry))
     visited: list[Points] = []

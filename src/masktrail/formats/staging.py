@@ -17,7 +17,10 @@ def staged(path: Path) -> Iterator[Path]:
     try:
         with TemporaryDirectory(prefix=".masktrail-", dir=home) as scratch:
             new, old = Path(scratch, f"new{target.suffix}"), Path(scratch, "old")
-            yield new
+            try:
+                yield new
+            except MasktrailError as error:
+                raise MasktrailError(str(error).replace(str(new), str(path))) from error
             if home == target:
                 # The folder itself stays: it may be a mount point or someone's working directory.
                 old.mkdir()

@@ -7,7 +7,7 @@ from pathlib import Path
 from masktrail.core import Clip, MasktrailError
 from masktrail.formats import run
 from masktrail.formats.files import distinct
-from masktrail.formats.footage import with_media
+from masktrail.formats.footage import with_known_size
 from masktrail.formats.losses import Losses
 from masktrail.formats.registry import FORMATS, WRITABLE, Format, Layout, chosen
 from masktrail.formats.replacing import check_free, claim
@@ -53,7 +53,7 @@ def _write(clips: list[Clip], name: str, path: Path, overwrite: bool, losses: Lo
     if to_folder and not zipped and path.is_file():
         raise MasktrailError(f"{path} is a file, and {name} needs a folder")
     check_free(path, {source for clip in clips for source in (clip.origin, clip.media) if source}, overwrite)
-    clips = [losses.fit(_completed(clip, name)) for clip in clips]
+    clips = [losses.fit(clip if name == "mot" else with_known_size(clip)) for clip in clips]
     with staged(path) as new:
         if zipped:
             _fill(new.with_name("content"), clips, format, losses)
@@ -90,11 +90,3 @@ def _needs_file_for_each(clips: Sequence[Clip], format: Format) -> bool:
     return format.layout is Layout.FILE_FOR_EACH_CLIP or (
         format.layout is Layout.FILE_FOR_EACH_VIDEO and videos
     )
-
-
-def _completed(clip: Clip, format: str) -> Clip:
-    """Labels take from their footage the frame size that they lack, which only mot has no use for."""
-    first = next(iter(clip.frames), None) if clip.media and format != "mot" else None
-    if clip.media and first and (first.size is None):
-        return with_media(clip, clip.media)
-    return clip

@@ -59,11 +59,11 @@ def _instance(id_: int, row: list[float], size: Size, names: Mapping[int, str], 
     values, score = (row[1:], 1.0) if len(row) % 2 else (row[1:-1], row[-1])
     if not all(-0.5 <= value <= 1.5 for value in (*values, score)):
         raise ValueError("the numbers after the class are fractions from 0 to 1, not pixels")
-    points = np.reshape(values, (-1, 2)) * size[::-1]
-    if len(points) == 2:
-        box, mask = from_xywh([*(points[0] - points[1] / 2), *points[1]]), None
+    if len(values) == 4:
+        x, y, width, height = (value * side for value, side in zip(values, size[::-1] * 2, strict=True))
+        box, mask = from_xywh((x - width / 2, y - height / 2, width, height)), None
     else:
-        box, mask = filled(points, size)
+        box, mask = filled(np.reshape(values, (-1, 2)) * size[::-1], size)
     return Instance(id_, box, mask, class_name(names, whole(row[0])), score, model_labelled=drawn)
 
 
