@@ -18,8 +18,7 @@ WHOLE_FRAME = presets.Preset(
     margin=100,
     stretch=100,
     pooled_background=False,
-    prompt_weight=0,
-    course_weight=0,
+    aided=False,
 )
 
 

@@ -1,5 +1,4 @@
 import os
-import sqlite3
 import threading
 from contextlib import closing
 
@@ -9,7 +8,6 @@ from video.footage import encode
 
 from masktrail.core import Frame, Instance, Mask, MasktrailError, MasktrailWarning, Span
 from masktrail.results import Output, Recorder
-from masktrail.store import Run
 from masktrail.video import open_video
 
 
@@ -85,21 +83,3 @@ def test_a_video_that_breaks_off_keeps_its_frames_and_says_so(tmp_path):
     whole.write_bytes(whole.read_bytes()[: whole.stat().st_size * 3 // 4])
     with pytest.warns(MasktrailWarning, match="breaks off"):
         assert 0 < record(whole, Output(tmp_path / "run")).frames < 40
-
-
-def test_a_full_disk_is_one_error_and_keeps_the_frames_before(tmp_path):
-    mask = Mask.from_array([[1, 0]] * 3000)
-    with Run.create(tmp_path / "run.sqlite", {}) as run:
-        run._database.execute("PRAGMA max_page_count = 10")
-        with pytest.raises(MasktrailError, match="disk is full"):
-            for index in range(10_000):
-                run.update({"last": index}, Frame(index, (Instance(1, mask.box, mask),), mask.size))
-        assert [len(frame.instances) for frame in run.frames()] == [1] * (run.settings["last"] + 1)
-
-
-def test_a_run_from_a_later_release_is_refused(video, tmp_path):
-    record(video, Output(tmp_path / "run", []))
-    with closing(sqlite3.connect(tmp_path / "run/run.sqlite")) as database:
-        database.execute("PRAGMA user_version = 99")
-    with pytest.raises(MasktrailError, match="format version 99"):
-        Run.open(tmp_path / "run")

@@ -1,5 +1,6 @@
 """The command line. Each command imports its job when called, so that `--help` answers at once."""
 
+import io
 import sys
 import warnings
 
@@ -25,6 +26,8 @@ app.command("eval")(evaluate.evaluate)
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. A fault of the input or the surroundings ends in one line and a non-zero exit."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     with warnings.catch_warnings():
         warnings.simplefilter("default", MasktrailWarning)
         warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")

@@ -86,7 +86,7 @@ def follow(
                     context.meta[_ORDER], max((item.id for item in given), default=0) + 1
                 ):
                     given.append(_typed_prompt(id_, name, next(typed[name])))
-                given = given or (stored_prompts(output) if resume else [])
+                given = given or (stored_prompts(output) if resume and place.run_file.exists() else [])
                 given = list(first_of_each(given)) if first else given
                 summaries = [follow_to_run(footage, given, place, progress=progress, **choices)]
     for summary in summaries:

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 
 import typer
 
+from masktrail.core.frame import DEFAULT_LABEL
+
 if TYPE_CHECKING:
     from masktrail.results import Progress, Summary
 
@@ -45,7 +47,7 @@ def progress_bar() -> Iterator["Progress"]:
 
 def show_summary(summary: "Summary") -> None:
     counts = ", ".join(f"{label}: {count}" for label, count in summary.objects.items())
-    objects = several(sum(summary.objects.values()), "object") + (f" ({counts})" if counts else "")
+    objects = several(sum(summary.objects.values()), "object") + (f" ({counts})" if summary.objects.keys() - {DEFAULT_LABEL} else "")
     typer.echo(
         f"{objects} in {several(summary.frames, 'frame')}; {summary.seconds:.1f} s with {summary.runtime}"
     )

@@ -8,7 +8,7 @@ from masktrail.follow.framing import thickness_of
 
 _NEW_VELOCITY = 0.5
 _COASTING = 0.97
-_SHRINK = 0.03
+_SHRINK = 0.05
 
 
 class Course:

@@ -20,7 +20,9 @@ def frame_box(box: Box, thickness: float, size: Size, preset: Preset) -> Window:
     """The window for an object of this `thickness` that is expected within `box`."""
     x0, y0, x1, y1 = box
     margin = preset.margin * math.sqrt(max((x1 - x0) * (y1 - y0), 1))
-    width, height = (max(side + 2 * margin, _LEAST_SIDE) for side in (x1 - x0, y1 - y0))
+    # What a small object cannot use of the fewest tokens goes to its surroundings.
+    least_side = max(preset.token_pixels * math.sqrt(preset.tokens[0]), _LEAST_SIDE)
+    width, height = (max(side + 2 * margin, least_side) for side in (x1 - x0, y1 - y0))
     width, height = max(width, height / _LONGEST_ASPECT), max(height, width / _LONGEST_ASPECT)
     return window_at(((x0 + x1) / 2, (y0 + y1) / 2), width, height, thickness, size, preset)
 
@@ -32,7 +34,7 @@ def window_at(
     (x0, x1), (y0, y1) = _fit(centre[0], width, size[1]), _fit(centre[1], height, size[0])
     # An outline is off by a share of a token's side, which costs IoU in proportion to side over thickness.
     # The cube root is what spends a given number of tokens, over many objects, for the least such loss.
-    area: float = (x1 - x0) * (y1 - y0)
+    area = (x1 - x0) * (y1 - y0)
     wanted = min(preset.detail * (area / thickness**2) ** (1 / 3), area / preset.token_pixels**2)
     tokens = min(max(wanted, preset.tokens[0]), preset.tokens[1])
     aspect = max(x1 - x0, y1 - y0) ** 2 / area
@@ -58,7 +60,7 @@ def thickness_of(mask: Mask) -> float:
     """Four times the area over the outline's length: the side of a square, or twice the width of a line."""
     pixels = np.pad(mask.crop(), 1)
     outline = np.count_nonzero(pixels[1:] != pixels[:-1]) + np.count_nonzero(pixels[:, 1:] != pixels[:, :-1])
-    return 4 * mask.area / max(outline, 1)
+    return 4 * mask.area / int(outline)
 
 
 def widened(window: Window, sides: tuple[bool, ...], box: Box) -> Box:

@@ -17,6 +17,8 @@ from masktrail.runtime import Handle
 
 _CLEAR_VIEWS, _STEPS_BETWEEN_CLEAR_VIEWS = 3, 8
 _CLEAR_PRESENCE, _CLEAR_QUALITY = 5, 0.8
+_PROMPT_WEIGHT = 1.0
+"""Added to the attention logits of prompted frames, so that the user's word counts for more than drift."""
 
 T = TypeVar("T")
 
@@ -74,7 +76,8 @@ class MemoryBank:
             views = [self._missed, *(self._clear or self._recent)][:RECENT_FRAMES]
             pointers = [entry.pointer for entry in views[1:]]
         readings = [
-            Reading(entry.memory, entry.rows, 0, self._preset.prompt_weight) for entry in self._prompted
+            Reading(entry.memory, entry.rows, 0, _PROMPT_WEIGHT * self._preset.aided)
+            for entry in self._prompted
         ]
         readings += [Reading(entry.memory, entry.rows, age) for age, entry in enumerate(views, 1)]
         # The model was not trained on pointers that are older than this.

@@ -16,26 +16,24 @@ class Preset:
     margin: float = 0.15
     """The window's reach beyond the predicted box on each side, as a share of the root of the box's area."""
     token_pixels: float = 2.5
-    """The fewest pixels of the frame across a token, unless `tokens` asks for more magnification."""
+    """The fewest pixels of the frame across a token, which limits magnification."""
     stretch: float = 1.3
     """How far a window may be stretched towards a square."""
     pooled_background: bool = True
     """Whether memories are read in blocks of 2x2 tokens away from the object."""
-    prompt_weight: float = 1.0
-    """Added to the attention logits of prompted frames. The user's word then counts for more than drift."""
-    course_weight: float = 0.3
-    """What a mask's fit to the predicted box counts for, beside the IoU that the model expects of it."""
+    aided: bool = True
+    """Whether to favour prompts in memory, masks on course and the user's way of outlining."""
 
     def for_prompt(self, is_mask: bool) -> "Preset":
         """A given mask states an outline to the pixel, which is worth magnifying. A box or a click does not,
         and where its mask is in doubt, magnifying makes the model follow texture in place of the object."""
-        return self if is_mask else replace(self, token_pixels=2 * self.token_pixels)
+        return self if is_mask else replace(self, token_pixels=2.5 * self.token_pixels)
 
 
 DEFAULT_PRESET = "balanced"
 PRESETS = {
-    "fast": Preset(tokens=(192, 256), detail=100, margin=0.2),
-    "balanced": Preset(tokens=(400, 1800), detail=270),
+    "fast": Preset(tokens=(256, 256), detail=1, margin=0.2),
+    "balanced": Preset(tokens=(400, 1800), detail=280),
     "best": Preset(tokens=(576, 3136), detail=560, margin=0.2, token_pixels=2, pooled_background=False),
 }
 

@@ -15,7 +15,7 @@ from masktrail.follow.sighting import Sighting
 from masktrail.follow.target import Target
 from masktrail.models.sam2 import Point, Sam2, Window
 
-_CAREFUL = Preset(tokens=(1024, 1024), detail=1, margin=0.6)
+_CAREFUL = Preset(tokens=(1024, 1024), detail=1, margin=0.6, token_pixels=4)
 """Everything later rests on a prompt's mask, and it is made once, so every preset takes this much care."""
 _ZOOM = 2.5
 _NARROWEST_VIEW = 100

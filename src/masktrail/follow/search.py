@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+import cv2
 import numpy as np
 
 from masktrail.core import Mask, Picture, Size
@@ -37,11 +38,27 @@ def search(
         tiles = _tiles(target.course, picture.size, preset)
         glimpse = target.look(picture, tiles[target.searches % len(tiles)])
         target.searches, target.waited = target.searches + 1, 0
-        if target.evidence(glimpse, picture, masks) > 0:
-            sighting = target.look_around(picture, target.course.moved_to(glimpse.mask))
+        # From afar the model marks every look-alike at once, so each part is weighed by itself.
+        parts = {
+            part: target.evidence(replace(glimpse, mask=part), picture, masks)
+            for part in _parts(glimpse.mask)
+        }
+        if parts and max(parts.values()) > 0:
+            sighting = target.look_around(picture, target.course.moved_to(max(parts, key=parts.__getitem__)))
             if target.evidence(sighting, picture, masks) > TO_BE_FOUND:
                 found[id_] = sighting
     return found
+
+
+def _parts(mask: Mask) -> list[Mask]:
+    """The connected parts, without specks."""
+    if not mask.area:
+        return []
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.crop().view(np.uint8))
+    areas, (x0, y0) = stats[1:, cv2.CC_STAT_AREA], mask.box[:2]
+    return [
+        Mask.from_crop(labels == 1 + i, x0, y0, mask.size) for i in np.flatnonzero(areas > areas.max() / 5)
+    ]
 
 
 def _tiles(course: Course, size: Size, preset: Preset) -> list[Window]:

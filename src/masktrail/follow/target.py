@@ -1,6 +1,7 @@
 """Following one object from frame to frame."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -18,6 +19,8 @@ PATIENCE = 24
 """For this many frames a hidden object is awaited on its course. After that only the search finds it."""
 
 _MOST_WIDENINGS = 2
+_LOGITS_FOR_COURSE, _QUALITY_FOR_COURSE = 2, 0.3
+"""What a perfect fit to the expected box adds to the evidence, and to a mask's quality."""
 # The evidence, as a logit, that a mask needs if the object was there a frame ago, if it comes out of hiding
 # where it was expected, and if it turns up elsewhere. The less its place says, the more its looks must.
 _TO_GO_ON, _TO_REAPPEAR, TO_BE_FOUND = -2.0, 1.0, 4.0
@@ -34,7 +37,10 @@ class Target:
         self._network, self._preset = network, preset.for_prompt(first.given)
         self.given = first.given
         self.memory = MemoryBank(network, preset)
+        self._boldness = 0.0
         self.learn(first, picture)
+        if first.given and preset.aided:
+            self._boldness = self._boldness_for(first.mask, picture)
 
     def learn(self, sighting: Sighting, picture: Picture) -> None:
         """Take in the final outcome of a frame."""
@@ -64,7 +70,8 @@ class Target:
         mask = sighting.mask
         if not sighting.found or 2 * sum((mask & other).area for other in others) > mask.area:
             return -np.inf
-        return sighting.presence + self._appearance.evidence(picture, mask)
+        on_course = _LOGITS_FOR_COURSE * float(box_iou(mask.box, self.course.expected))
+        return sighting.presence + self._appearance.evidence(picture, mask) + on_course
 
     def look_around(self, picture: Picture, box: Box) -> Sighting:
         """Look at `box`, and again in a larger window if the mask runs off this one."""
@@ -81,7 +88,18 @@ class Target:
         """Of the model's three masks, the one that it rates well and that best keeps to the course."""
         encoded = self._network.encode(picture.pixels, window)
         candidates = self._network.decode(encoded, self.memory.condition(encoded))
+        candidates = replace(candidates, logits=candidates.logits + self._boldness)
         fit = box_iou([window.box_of(logits) for logits in candidates.logits[1:]], self.course.expected)
-        choice = 1 + int(np.argmax(candidates.quality[1:] + self._preset.course_weight * fit))
+        choice = 1 + int(np.argmax(candidates.quality[1:] + _QUALITY_FOR_COURSE * self._preset.aided * fit))
         sighting = Sighting.of(encoded, candidates, choice)
         return sighting if sighting.presence > 0 else sighting.emptied()
+
+    def _boldness_for(self, given: Mask, picture: Picture) -> float:
+        """What to add to the model's logits so that, on the prompted frame, its mask has the given area.
+
+        People outline tightly or loosely, and the model's own habit would otherwise take over frame by frame.
+        """
+        sighting = self.look_around(picture, given.box)
+        logits = sighting.window.in_frame(sighting.logits)
+        level = np.quantile(logits, max(1 - given.area / logits.size, 0))
+        return float(np.clip(-level, -1, 1)) if sighting.found else 0

@@ -2,12 +2,13 @@
 
 import json
 import sqlite3
+import warnings
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, Self
 
-from masktrail.core import Clip, Frame, Instance, Mask, MasktrailError, Replay, Span
+from masktrail.core import Clip, Frame, Instance, Mask, MasktrailError, MasktrailWarning, Replay, Span
 
 RUN_FILE = "run.sqlite"
 FORMAT_VERSION = 1
@@ -127,6 +128,8 @@ class Run:
     def clip(self) -> Clip:
         """The run as a clip, which stays readable after the run is closed."""
         settings, path = self.settings, self.path
+        if settings.get("complete") is False:
+            warnings.warn(f"{path} is unfinished; its command goes on with --resume", MasktrailWarning, 2)
 
         def read() -> Iterator[Frame]:
             with closing(Run(path)) as run:
