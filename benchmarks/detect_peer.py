@@ -22,7 +22,7 @@ TRACKERS = (
     "CBIoUTracker",
     "McByteTracker",
 )
-THRESHOLDS = 0.1, 0.5, 0.7, 0.9, 0.95
+THRESHOLDS = 0.1, 0.9, 0.95, 0.98, 0.99
 _BOXES_AT_ONCE = 16
 
 logging.set_verbosity_error()

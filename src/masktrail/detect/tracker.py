@@ -32,9 +32,12 @@ _MEMORY = 5.0
 _LEAVING = 0.25
 """The same for one that went out of the frame. What comes in there next is usually another."""
 _TENTATIVE_MISSES = 2
+"""So many searches in a row that miss an unconfirmed track end it."""
 _DOUBTFUL = 1 / 3
+"""The share of patches whose loss calls the detector early."""
 _SPILT = 1.25
 _TOUCHING = 0.15
+_SAME_PLACE = 0.4
 
 
 class Tracker:
@@ -72,26 +75,17 @@ class Tracker:
         patches = {track: found for track, found in patches.items() if found[1] < _SIMILAR}
         for track, (centre, _) in patches.items():
             track.carry(centre)
-        lost = [track for track in expected if track not in patches]
-        for track in lost:
-            # It was followed out of the frame before the detector could confirm it.
-            if track.edges(picture.size).any() and track.seen > track.detected >= self.searches[-1]:
-                track.hits = CONFIRMING_HITS
+        unmissed = [track for track in expected if track.seen > track.detected >= self.searches[-1]]
         shown: dict[Track, Sighting] = {}
-        if self._search_is_due(picture, expected, lost):
+        if self._search_is_due(picture, expected, [track for track in expected if track not in patches]):
             self.searches = [*self.searches, picture.time][-_TENTATIVE_MISSES:]
             shown = self._detect(picture)
         shown |= self._carry(picture, {t: found for t, found in patches.items() if t not in shown}, shown)
-        back = (track for track in shown if not track.visible and picture.time - track.seen <= _UNDETECTED)
-        self.returns = {track.id: track.frame for track in back}
-        for track in self.tracks:
-            track.visible = track in shown
-            if track.visible:
-                track.seen, track.frame = picture.time, picture.index
-        ended = [track for track in self.tracks if self._has_ended(track, picture)]
-        self.mistakes += [track.id for track in ended if not track.confirmed]
-        self.tracks = [track for track in self.tracks if track not in ended]
-        return {track: sighting for track, sighting in shown.items() if track not in ended}
+        for track in unmissed:
+            # It was followed out of the frame before the detector could confirm it.
+            if track not in shown and track.edges(picture.size).any():
+                track.hits = CONFIRMING_HITS
+        return self._close_frame(picture, shown)
 
     def describe(self, pixels: NDArray[np.uint8], sightings: Sequence[Sighting]) -> list[Sighting]:
         """The sightings with masks and looks, where their model gave none."""
@@ -150,7 +144,7 @@ class Tracker:
         if sightings and self.tracks:
             boxes = np.array([item.box for item in sightings])
             overlap = box_iou(np.array([track.box for track in self.tracks])[:, None], boxes)
-            keep[(overlap * (1 + keep)).argmax(1)[overlap.max(1) > 0.4]] = True
+            keep[(overlap * (1 + keep)).argmax(1)[overlap.max(1) > _SAME_PLACE]] = True
         return [item for item, flag in zip(sightings, keep, strict=True) if flag]
 
     def _carry(
@@ -164,12 +158,11 @@ class Tracker:
             missed = track.detected < self.searches[-1] and track.label is None
             if missed and not (track.confirmed and picture.time - track.detected <= _UNDETECTED):
                 continue
-            if (box_iou(taken, box) > 0.4).any() or shared_area(box, frame_box(picture.size)) < box_area(
-                box
-            ) / 2:
+            inside = common(box, frame_box(picture.size))
+            if (box_iou(taken, box) > _SAME_PLACE).any() or box_area(inside) < box_area(box) / 2:
                 continue
             mask = moved(track.mask, track.placement(centre), picture.size)
-            shown[track] = Sighting(common(box, frame_box(picture.size)), track.score, track.votes, mask)
+            shown[track] = Sighting(inside, track.score, track.votes, mask)
             if change > _SAME and not self.search.detector.draws_masks:
                 changed.append((track, centre, mask))
         masks = self._outline(picture.pixels, np.array([shown[track].box for track, _, _ in changed]))
@@ -179,6 +172,18 @@ class Tracker:
                 shown[track] = replace(shown[track], mask=mask)
                 track.redraw(mask, picture.pixels, centre)
         return shown
+
+    def _close_frame(self, picture: Picture, shown: dict[Track, Sighting]) -> dict[Track, Sighting]:
+        back = (track for track in shown if not track.visible and picture.time - track.seen <= _UNDETECTED)
+        self.returns = {track.id: track.frame for track in back}
+        for track in self.tracks:
+            track.visible = track in shown
+            if track.visible:
+                track.seen, track.frame = picture.time, picture.index
+        ended = [track for track in self.tracks if self._has_ended(track, picture)]
+        self.mistakes += [track.id for track in ended if not track.confirmed]
+        self.tracks = [track for track in self.tracks if track not in ended]
+        return {track: sighting for track, sighting in shown.items() if track not in ended}
 
     def _has_ended(self, track: Track, picture: Picture) -> bool:
         if not track.confirmed:
