@@ -47,7 +47,8 @@ def progress_bar() -> Iterator["Progress"]:
 
 def show_summary(summary: "Summary") -> None:
     counts = ", ".join(f"{label}: {count}" for label, count in summary.objects.items())
-    objects = several(sum(summary.objects.values()), "object") + (f" ({counts})" if summary.objects.keys() - {DEFAULT_LABEL} else "")
+    objects = several(sum(summary.objects.values()), "object")
+    objects += f" ({counts})" if summary.objects.keys() - {DEFAULT_LABEL} else ""
     typer.echo(
         f"{objects} in {several(summary.frames, 'frame')}; {summary.seconds:.1f} s with {summary.runtime}"
     )

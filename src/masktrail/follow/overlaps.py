@@ -13,8 +13,8 @@ from masktrail.follow.sighting import Sighting
 def settle(sightings: Mapping[int, Sighting], taken: Sequence[Mask] = ()) -> dict[int, Sighting]:
     """The sightings with no pixel in two masks, and none in `taken`.
 
-    A mask that the user gave beats one that a prompt led to, which beats a followed one. Among equals the
-    higher logit wins.
+    A mask that the user gave beats one that a prompt led to, which beats a followed one. Of two prompted
+    masks the smaller wins, so that a bag keeps its place on its bearer, and of two followed the higher logit.
     """
     found = [id_ for id_, item in sightings.items() if item.found]
     boxes = np.reshape([sightings[id_].mask.box for id_ in found], (-1, 4))
@@ -35,7 +35,7 @@ def settle(sightings: Mapping[int, Sighting], taken: Sequence[Mask] = ()) -> dic
 
 def _won_by(first: Sighting, second: Sighting, shared: Mask) -> Mask:
     """The part of `shared` that goes to `first`."""
-    ranks = [(item.given, item.prompted) for item in (first, second)]
+    ranks = [(item.given, item.prompted, -item.mask.area * item.prompted) for item in (first, second)]
     if ranks[0] != ranks[1]:
         return shared if ranks[0] > ranks[1] else shared - shared
     box = shared.box

@@ -29,6 +29,10 @@ class Preset:
         and where its mask is in doubt, magnifying makes the model follow texture in place of the object."""
         return self if is_mask else replace(self, token_pixels=2.5 * self.token_pixels)
 
+    def for_crowd(self) -> "Preset":
+        """The outline between two objects of a kind is harder to find than one against the ground."""
+        return replace(self, detail=1.5 * self.detail)
+
 
 DEFAULT_PRESET = "balanced"
 PRESETS = {

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from masktrail.core import Frame, Instance, Mask, MasktrailError, Picture
+from masktrail.core.boxes import shared_area
 from masktrail.core.frame import DEFAULT_LABEL
 from masktrail.follow.overlaps import settle
 from masktrail.follow.presets import DEFAULT_PRESET, preset_named
@@ -146,6 +147,10 @@ class FollowSession:
         for target in self._targets.values():
             target.course.advance(motion)
             target.course.unseen += self._camera.cut
+        in_view = [target for target in self._targets.values() if target.course.unseen == 1]
+        boxes = np.reshape([target.course.box for target in in_view], (-1, 4))
+        for target, meetings in zip(in_view, shared_area(boxes[:, None], boxes), strict=True):
+            target.crowded = bool(np.count_nonzero(meetings) > 1)
 
     def _apply(self, prompts: list[Prompt], picture: Picture) -> None:
         for prompt in prompts:

@@ -29,14 +29,15 @@ _TO_GO_ON, _TO_REAPPEAR, TO_BE_FOUND = -2.0, 1.0, 4.0
 class Target:
     """An object's memory, looks and course.
 
-    It is `given` if it began with the user's own mask. While it is lost, `searches` counts the tiles
-    searched for it and `waited` the frames since the last.
+    It is `given` if it began with the user's own mask, and `crowded` while its box meets another's. While it
+    is lost, `searches` counts the tiles searched for it and `waited` the frames since the last.
     """
 
     def __init__(self, network: Sam2, preset: Preset, first: Sighting, picture: Picture) -> None:
         self._network, self._preset = network, preset.for_prompt(first.given)
         self.given = first.given
         self.memory = MemoryBank(network, preset)
+        self.crowded = False
         self._boldness = 0.0
         self.learn(first, picture)
         if first.given and preset.aided:
@@ -75,8 +76,9 @@ class Target:
 
     def look_around(self, picture: Picture, box: Box) -> Sighting:
         """Look at `box`, and again in a larger window if the mask runs off this one."""
+        preset = self._preset.for_crowd() if self.crowded else self._preset
         for _ in range(_MOST_WIDENINGS + 1):
-            window = frame_box(box, self.course.thickness, picture.size, self._preset)
+            window = frame_box(box, self.course.thickness, picture.size, preset)
             sighting = self.look(picture, window)
             sides = window.cuts_off(sighting.logits)
             if not any(sides):
