@@ -91,6 +91,8 @@ def write(clips: Sequence[Clip], path: Path, losses: Losses) -> None:
                 "".join(rows), "ascii", newline="\n"
             )
     # Trainers want both parts, so one that is missing points at another.
+    if not {"train", "val"} <= namers.keys():
+        losses.note("there is one split, so data.yaml trains and validates on the same images", clips[0])
     folders = {
         split: f"images/{split if split in namers else next(iter(namers))}" for split in ("train", "val")
     }
