@@ -4,11 +4,8 @@ python benchmarks/detect.py PART... [--data DIR] [--work DIR]
 """
 
 import argparse
-import os
 import pickle
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -18,6 +15,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from process import masktrail
 
 from masktrail.core import Clip, Frame, Mask, Picture, Span
 from masktrail.detect import DetectSession
@@ -38,15 +36,12 @@ CELL = 540, 640
 
 def run_ours(video: Path, folder: Path, *options: str) -> tuple[Clip, float, float]:
     """The run, the command's seconds a frame with start-up and output files, and its peak memory in GB."""
-    command = [str(Path(sys.executable).with_name("masktrail")), "detect", video, "-o", folder, "--overwrite"]
+    command = "detect", video, "-o", folder, "--overwrite"
     # The models are converted on first use, which is not timed.
-    subprocess.run([*command, "--frames", ":1", "--tile", "0"], check=True, capture_output=True)
-    start = time.perf_counter()
-    _, status, usage = os.wait4(subprocess.Popen([*command, *options], stderr=subprocess.DEVNULL).pid, 0)
-    seconds = time.perf_counter() - start
-    assert status == 0
+    masktrail(*command, "--frames", ":1", "--tile", "0")
+    seconds, kib = masktrail(*command, *options)
     [clip] = read(folder)
-    return clip, seconds / sum(1 for _ in clip.frames), usage.ru_maxrss / 1e6
+    return clip, seconds / sum(1 for _ in clip.frames), kib / 1e6
 
 
 def time_peer(pictures: list[Picture], classes: list[str], tiled: bool) -> float:

@@ -4,8 +4,6 @@ python benchmarks/follow.py PART... [--preset NAME]... [--data DIR]
 """
 
 import argparse
-import subprocess
-import sys
 import time
 from functools import cache
 from pathlib import Path
@@ -14,6 +12,7 @@ from tempfile import TemporaryDirectory
 
 import cv2
 import numpy as np
+from process import masktrail
 
 from masktrail.core import Clip, Picture, Span
 from masktrail.follow import FollowSession, Prompt
@@ -23,24 +22,13 @@ from masktrail.video import open_video, write_video
 from masktrail.video.scene import draw_scene
 
 MEMORY_FULL = 8
-# Unlike getrusage, VmHWM leaves out the memory of the process that started this one.
-MASKTRAIL = """import atexit, pathlib, masktrail.cli
-atexit.register(lambda: print(pathlib.Path('/proc/self/status').read_text().split('VmHWM:')[1].split()[0]))
-masktrail.cli.main()"""
-
-
-def masktrail(*arguments: object) -> tuple[float, float]:
-    """The wall seconds and the peak GB of a whole process."""
-    start, command = time.perf_counter(), [sys.executable, "-c", MASKTRAIL, *map(str, arguments)]
-    printed = subprocess.run(command, check=True, capture_output=True, text=True).stdout
-    return time.perf_counter() - start, int(printed.split()[-1]) / 1e6
 
 
 class Benchmark:
     def __init__(self, data: Path, work: Path, preset: str) -> None:
         self.data, self.work, self.preset = data, work, preset
 
-    def follow(self, video: Path, *options: object) -> tuple[float, float]:
+    def follow(self, video: Path, *options: object) -> tuple[float, int]:
         return masktrail(
             "follow", video, "-o", self.work / "run", "--overwrite", "--preset", self.preset, *options
         )
@@ -52,8 +40,8 @@ class Benchmark:
         [clip] = read(self.work / "run")
         return clip, (whole - short) / (open_video(video).length - MEMORY_FULL)
 
-    def scored(self, cases: list[tuple[Path, Path, list[object]]], measure: str) -> None:
-        """Each case is a video, its truth and its prompts."""
+    def scored(self, cases: list[tuple[Path, Path, list[object]]], measure: str) -> float:
+        """Each case is a video, its truth and its prompts. Gives the mean seconds a frame."""
         rows = []
         for video, truth, prompts in cases:
             clip, seconds = self.timed(video, *prompts)
@@ -61,15 +49,15 @@ class Benchmark:
             print(f"  {video.stem:20} {measure} {rows[-1][0]:5.1f}  {seconds:.3f} s a frame", flush=True)
         score, seconds = map(fmean, zip(*rows, strict=True))
         print(f"  {'mean':20} {measure} {score:5.1f}  {seconds:.3f} s a frame")
-        self.seconds = seconds
+        return seconds
 
     def davis(self) -> None:
         cases = [
             (self.data / "davis/JPEGImages/480p" / masks.name, masks, ["--mask", masks / "00000.png"])
             for masks in sorted((self.data / "davis/Annotations/480p").iterdir())
         ]
-        self.scored(cases, "J&F-Mean")
-        print(f"  {reference_seconds(self.data) / self.seconds:.1f} times the reference's speed")
+        seconds = self.scored(cases, "J&F-Mean")
+        print(f"  {reference_seconds(self.data) / seconds:.1f} times the reference's speed")
 
     def schoolgirls(self) -> None:
         folder = self.data / "schoolgirls"
@@ -99,12 +87,12 @@ class Benchmark:
             write_video(video, (Picture(index, index / 24, frames[index % 40]) for index in range(length)))
             box = np.multiply(truth[0].instances[0].box, [width / 854, height / 480] * 2)
             seconds, peak = self.follow(video, "--box", ",".join(map(str, box)))
-            print(f"  {width}x{height}, {length} frames: {peak:.2f} GB, {seconds:.1f} s", flush=True)
+            print(f"  {width}x{height}, {length} frames: {peak / 1e6:.2f} GB, {seconds:.1f} s", flush=True)
 
     def start(self) -> None:
         video = self.data / "drone-targets/person12.mp4"
         first = min(self.follow(video, "--box", "490,235,524,320", "--frames", ":2")[0] for _ in range(3))
-        print(f"  --help {min(masktrail('--help')[0] for _ in range(5)):.2f} s; two frames {first:.1f} s")
+        print(f"  --help {masktrail('--help', repeats=5)[0]:.2f} s; two frames {first:.1f} s")
 
     def runtimes(self) -> None:
         """The session alone, on decoded frames."""

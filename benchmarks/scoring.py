@@ -8,8 +8,6 @@ The peers go without their dependencies, because both ask for a second build of 
 
 import json
 import os
-import re
-import subprocess
 import sys
 import time
 from dataclasses import replace
@@ -17,6 +15,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from process import masktrail, python
 
 from masktrail.core import Clip, Frame, Instance, Mask
 from masktrail.formats import read, write
@@ -24,23 +23,8 @@ from masktrail.metrics import score_mot
 
 REPEATS = 3
 SIZE = 480, 854
-# Unlike getrusage, VmHWM leaves out the memory of the process that started this one.
-MASKTRAIL = """import atexit, pathlib, masktrail.cli
-atexit.register(lambda: print(pathlib.Path('/proc/self/status').read_text()))
-masktrail.cli.main()"""
 PEER = """import sys, vos_benchmark.benchmark as peer
 print(peer.benchmark([sys.argv[1]], [sys.argv[2]], num_processes=int(sys.argv[3]), verbose=False)[0][0])"""
-
-
-def run(program: str, *arguments: object) -> tuple[float, str]:
-    """The least wall time of a whole process, and what it printed."""
-    seconds = []
-    for _ in range(REPEATS):
-        start = time.perf_counter()
-        command = [sys.executable, "-c", program, *map(str, arguments)]
-        printed = subprocess.run(command, check=True, capture_output=True, text=True).stdout
-        seconds.append(time.perf_counter() - start)
-    return min(seconds), printed
 
 
 def against_vos_benchmark(annotations: Path, folder: Path) -> None:
@@ -54,10 +38,12 @@ def against_vos_benchmark(annotations: Path, folder: Path) -> None:
     write(truth, "davis", folder / "gt")
     write(late, "davis", folder / "pred")
     scores = folder / "scores.json"
-    ours, _ = run(
-        MASKTRAIL, "eval", "vos", "--gt", folder / "gt", "--pred", folder / "pred", "--json", scores
+    ours, _ = masktrail(
+        "eval", "vos", "--gt", folder / "gt", "--pred", folder / "pred", "--json", scores, repeats=REPEATS
     )
-    theirs, printed = run(PEER, folder / "gt", folder / "pred", len(os.sched_getaffinity(0)))
+    theirs, printed = python(
+        PEER, folder / "gt", folder / "pred", len(os.sched_getaffinity(0)), repeats=REPEATS
+    )
     score = 100 * json.loads(scores.read_text())["overall"]["J&F-Mean"]
     print(f"{annotations}: {sum(len(list(clip.frames)) for clip in truth)} frames")
     print(f"  masktrail {ours:.2f} s, J&F {score:.3f}")
@@ -92,8 +78,8 @@ def at_ten_times(folder: Path) -> None:
             for errors, path in enumerate(paths):
                 life = 10**6 if kind == "vos" else 30
                 write([traffic(length, masks=True, life=life, errors=bool(errors))], "jsonl", path)
-            seconds, printed = run(MASKTRAIL, "eval", kind, "--gt", paths[0], "--pred", paths[1])
-            peak = int(re.findall(r"VmHWM:\s*(\d+)", printed)[0]) / 1024
+            seconds, kib = masktrail("eval", kind, "--gt", paths[0], "--pred", paths[1], repeats=REPEATS)
+            peak = kib / 1024
             print(f"eval {kind}, {length} frames of 10 masks: {seconds:.2f} s, {peak:.0f} MiB")
 
 
