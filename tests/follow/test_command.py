@@ -4,6 +4,7 @@ import subprocess
 import sys
 import time
 from contextlib import closing, suppress
+from itertools import islice
 
 import av
 import numpy as np
@@ -12,9 +13,10 @@ from follow.balls import agree, rolling, save_frames, save_masks, tracks
 from PIL import Image
 
 from masktrail.core import MasktrailError
-from masktrail.follow import Prompt, follow_frames, follow_to_run
+from masktrail.follow import Prompt, demo, follow_frames, follow_to_run
 from masktrail.formats import read
 from masktrail.results import Output
+from masktrail.video.scene import draw_scene
 
 LENGTH = 8
 RED, BLUE = "32,32,69,69", "252,112,289,149"
@@ -193,3 +195,13 @@ def test_bad_input_gets_one_line_and_leaves_an_earlier_run(follow, tmp_path, mon
     assert message in result.err
     assert len(result.err.splitlines()) == 1
     assert contents(tmp_path / "run") == before != {}
+
+
+def test_the_demo_follows_its_clip_and_spares_a_run_that_is_not_its_own(cli, follow, tmp_path, monkeypatch):
+    monkeypatch.setattr(demo, "draw_scene", lambda: islice(draw_scene(), 3))
+    monkeypatch.chdir(tmp_path)
+    for _ in range(2):
+        assert "Mean IoU with the drawn masks: 0.9" in cli("demo").out
+    assert (tmp_path / "masktrail-demo/overlay.mp4").is_file()
+    follow("--box", RED, "--frames", ":1")
+    assert "holds a run" in cli("demo", "-o", "run").err

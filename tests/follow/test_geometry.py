@@ -62,7 +62,7 @@ def test_settling_gives_each_claimed_pixel_one_owner(seed, given_flags):
             random.normal(size=(6, 6)).astype("f"),
         )
         sightings[id_] = Sighting(window, None, logits, logits, window.mask(logits), 1, 1, is_given, is_given)
-    settled = settle(sightings)
+    settled = settle(sightings, {id_: Course(item.mask) for id_, item in sightings.items() if id_ % 2})
     assert not any((a.mask & b.mask).area for a, b in combinations(settled.values(), 2))
     for chosen in sightings.keys(), [id_ for id_ in sightings if sightings[id_].given]:
         before, after = (

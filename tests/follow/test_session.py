@@ -4,6 +4,7 @@ from follow.balls import SIZE, agree, draw, masks_in, rolling
 
 from masktrail.core import MasktrailError
 from masktrail.follow import Prompt
+from masktrail.video.scene import draw_scene
 
 TRUTH = rolling(0)[1]
 
@@ -119,3 +120,10 @@ def test_tiny_frames_are_followed(session, size):
     pixels = np.random.default_rng(0).integers(0, 256, (*size, 3), np.uint8)
     assert masks_in(session.step(pixels, [Prompt(1, points=[(0, 0)])]))[1].area
     assert session.step(pixels).size == size
+
+
+def test_twins_that_cross_keep_their_identities(session):
+    for picture, truth in draw_scene(seed=2):
+        prompts = [] if picture.index else [Prompt(item.id, box=item.box) for item in truth.instances]
+        frame = session.step(picture, prompts)
+    assert agree(masks_in(frame), masks_in(truth))

@@ -1,5 +1,6 @@
 """Where an object is expected next, from the camera's motion and its own."""
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -20,7 +21,7 @@ class Course:
 
     def __init__(self, mask: Mask) -> None:
         self._box = np.array(mask.box, float).reshape(2, 2)
-        self._last = self._box.copy()
+        self._last, self._mask = self._box.copy(), mask
         self._velocity = np.zeros(2)
         self._stoutness = thickness_of(mask) / self.extent
         self.unseen = 0
@@ -44,6 +45,16 @@ class Course:
     def thickness(self) -> float:
         """The prompted mask's, scaled. Later masks are no guide: doubt frays them, and thin parts fade."""
         return self._stoutness * self.extent
+
+    def distances(self, box: tuple[int, int, int, int]) -> NDArray[np.float32]:
+        """How far each pixel of `box` is from the object's last mask, moved on."""
+        outside = ~self._mask.crop()
+        left, top = (self._last.mean(axis=0) - np.array(outside.shape[::-1]) / 2).round()
+        rows, columns = np.arange(box[1], box[3]) - top, np.arange(box[0], box[2]) - left
+        near_rows, near_columns = rows.clip(0, len(outside) - 1), columns.clip(0, outside.shape[1] - 1)
+        within = cv2.distanceTransform(outside.view(np.uint8), cv2.DIST_L2, 3)
+        beyond = np.hypot((rows - near_rows)[:, None], columns - near_columns)
+        return within[np.ix_(near_rows.astype(int), near_columns.astype(int))] + beyond
 
     def moved_to(self, mask: Mask) -> Box:
         """The box of a glimpse of the object, grown to the size that the object had."""
@@ -71,5 +82,5 @@ class Course:
         else:
             self._velocity[:] = 0
             slack = np.maximum(np.diff(self._box, axis=0) - np.diff(seen, axis=0), 0) / 2
-        self._box, self._last = seen + slack * [[-1], [1]], seen
+        self._box, self._last, self._mask = seen + slack * [[-1], [1]], seen, mask
         self.unseen = 0

@@ -1,20 +1,30 @@
 """Giving each pixel of a frame to one object."""
 
 from collections.abc import Mapping, Sequence
+from functools import reduce
 
+import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from masktrail.core import Mask
 from masktrail.core.boxes import shared_area
+from masktrail.follow.course import Course
 from masktrail.follow.sighting import Sighting
 
+_SPILL, _RIM = 0.1, 0.06
+"""The share of a mask whose loss shows a spill, and the width of a rim as a share of the object's size."""
+_LOGITS_FOR_STRAYING = 80
+"""What a claim loses by lying an object's whole size away from where that object was expected."""
 
-def settle(sightings: Mapping[int, Sighting], taken: Sequence[Mask] = ()) -> dict[int, Sighting]:
+
+def settle(
+    sightings: Mapping[int, Sighting], courses: Mapping[int, Course], taken: Sequence[Mask] = ()
+) -> dict[int, Sighting]:
     """The sightings with no pixel in two masks, and none in `taken`.
 
     A mask that the user gave beats one that a prompt led to, which beats a followed one. Of two prompted
-    masks the smaller wins, so that a bag keeps its place on its bearer, and of two followed the higher logit.
+    masks the smaller wins, so that a bag keeps its place on its bearer. Twins claim each other with equal
+    logits, so between followed masks it also counts which object was expected there.
     """
     found = [id_ for id_, item in sightings.items() if item.found]
     boxes = np.reshape([sightings[id_].mask.box for id_ in found], (-1, 4))
@@ -23,28 +33,49 @@ def settle(sightings: Mapping[int, Sighting], taken: Sequence[Mask] = ()) -> dic
         first, second = sightings[found[a]], sightings[found[b]]
         shared = first.mask & second.mask
         if shared.area:
-            won = _won_by(first, second, shared)
+            won = _won_by([(first, courses.get(found[a])), (second, courses.get(found[b]))], shared)
             losses[found[a]].append(shared - won)
             losses[found[b]].append(won)
     settled = dict(sightings)
     for id_, masks in losses.items():
-        for mask in masks:
-            settled[id_] = settled[id_].without(mask) if mask.area else settled[id_]
+        item = sightings[id_]
+        lost = reduce(Mask.__or__, masks, item.mask - item.mask)
+        if not item.prompted and id_ in courses and lost.area > _SPILL * item.mask.area:
+            lost = _with_crumbs(item.mask, lost, courses[id_])
+        settled[id_] = item.without(lost) if lost.area else item
     return settled
 
 
-def _won_by(first: Sighting, second: Sighting, shared: Mask) -> Mask:
-    """The part of `shared` that goes to `first`."""
-    ranks = [(item.given, item.prompted, -item.mask.area * item.prompted) for item in (first, second)]
+def main_parts(mask: Mask) -> list[Mask]:
+    """The connected parts, without specks."""
+    if not mask.area:
+        return []
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.crop().view(np.uint8))
+    areas, (x0, y0) = stats[1:, cv2.CC_STAT_AREA], mask.box[:2]
+    return [
+        Mask.from_crop(labels == 1 + i, x0, y0, mask.size) for i in np.flatnonzero(areas > areas.max() / 5)
+    ]
+
+
+def _with_crumbs(mask: Mask, lost: Mask, course: Course) -> Mask:
+    """What a mask that spilt over another object loses. The rim and crumbs of that object, which the owner did
+    not claim, go too: they would be a foothold from which to take the rest."""
+    box, reach = mask.box, _RIM * course.extent
+    rim = cv2.distanceTransform((~lost.crop(box)).view(np.uint8), cv2.DIST_L2, 3) < reach
+    stray = Mask.from_crop(rim & (course.distances(box) > 0), box[0], box[1], mask.size)
+    return reduce(Mask.__sub__, main_parts(mask - lost - stray), mask)
+
+
+def _won_by(rivals: list[tuple[Sighting, Course | None]], shared: Mask) -> Mask:
+    """The part of `shared` that goes to the first of two rivals."""
+    ranks = [(item.given, item.prompted, -item.mask.area * item.prompted) for item, _ in rivals]
     if ranks[0] != ranks[1]:
         return shared if ranks[0] > ranks[1] else shared - shared
-    box = shared.box
-    wins = shared.crop(box) & (_logits_in(first, box) >= _logits_in(second, box))
-    return Mask.from_crop(wins, box[0], box[1], shared.size)
-
-
-def _logits_in(sighting: Sighting, box: tuple[int, int, int, int]) -> NDArray[np.float32]:
-    left, top = sighting.window.box[:2]
-    return sighting.window.in_frame(sighting.logits)[
-        box[1] - top : box[3] - top, box[0] - left : box[2] - left
-    ]
+    x0, y0, x1, y1 = box = shared.box
+    extent = min((course.extent for _, course in rivals if course), default=1)
+    claims = []
+    for item, course in rivals:
+        left, top = item.window.box[:2]
+        logits = item.window.in_frame(item.logits)[y0 - top : y1 - top, x0 - left : x1 - left]
+        claims.append(logits - _LOGITS_FOR_STRAYING * course.distances(box) / extent if course else logits)
+    return Mask.from_crop(shared.crop(box) & (claims[0] >= claims[1]), x0, y0, shared.size)

@@ -4,12 +4,12 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-import cv2
 import numpy as np
 
 from masktrail.core import Mask, Picture, Size
 from masktrail.follow.course import Course
 from masktrail.follow.framing import window_at
+from masktrail.follow.overlaps import main_parts
 from masktrail.follow.presets import Preset
 from masktrail.follow.sighting import Sighting
 from masktrail.follow.target import PATIENCE, TO_BE_FOUND, Target
@@ -41,24 +41,13 @@ def search(
         # From afar the model marks every look-alike at once, so each part is weighed by itself.
         parts = {
             part: target.evidence(replace(glimpse, mask=part), picture, masks)
-            for part in _parts(glimpse.mask)
+            for part in main_parts(glimpse.mask)
         }
         if parts and max(parts.values()) > 0:
             sighting = target.look_around(picture, target.course.moved_to(max(parts, key=parts.__getitem__)))
             if target.evidence(sighting, picture, masks) > TO_BE_FOUND:
                 found[id_] = sighting
     return found
-
-
-def _parts(mask: Mask) -> list[Mask]:
-    """The connected parts, without specks."""
-    if not mask.area:
-        return []
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.crop().view(np.uint8))
-    areas, (x0, y0) = stats[1:, cv2.CC_STAT_AREA], mask.box[:2]
-    return [
-        Mask.from_crop(labels == 1 + i, x0, y0, mask.size) for i in np.flatnonzero(areas > areas.max() / 5)
-    ]
 
 
 def _tiles(course: Course, size: Size, preset: Preset) -> list[Window]:

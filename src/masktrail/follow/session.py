@@ -135,7 +135,7 @@ class FollowSession:
 
     def _advance(self, picture: Picture) -> None:
         if self._picture:
-            for id_, sighting in settle(self._sightings, self._reserved).items():
+            for id_, sighting in self._settled().items():
                 if id_ in self._targets:
                     self._targets[id_].learn(sighting, self._picture)
                 elif self._sees(id_):
@@ -172,10 +172,14 @@ class FollowSession:
                 False,
                 not item.given,
             )
-            for id_, item in sorted(settle(self._sightings, self._reserved).items())
+            for id_, item in sorted(self._settled().items())
             if item.found
         )
         return Frame(picture.index, instances, picture.size, picture.time, picture.name)
+
+    def _settled(self) -> dict[int, Sighting]:
+        courses = {id_: target.course for id_, target in self._targets.items()}
+        return settle(self._sightings, courses, self._reserved)
 
     def _latest(self) -> Picture:
         if self._picture is None:

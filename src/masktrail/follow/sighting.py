@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -42,12 +43,12 @@ class Sighting:
         return replace(self, logits=np.full((1, 1), -32, np.float32), mask=self.mask - self.mask)
 
     def without(self, pixels: Mask) -> "Sighting":
-        """This sighting with some pixels given up to other objects.
-
-        The logits stay unless nothing is left: remembering each lost border would wear neighbours away.
-        """
+        """This sighting with some pixels given up to other objects, so that they are remembered as theirs."""
         mask = self.mask - pixels
-        return replace(self, mask=mask) if mask.area else self.emptied()
+        if not mask.area:
+            return self.emptied()
+        lost = cv2.resize(self.window.logits_of(pixels), self.logits.shape[::-1]) > 0
+        return replace(self, mask=mask, logits=np.where(lost, -np.abs(self.logits), self.logits))
 
     @property
     def found(self) -> bool:
