@@ -122,8 +122,9 @@ def test_tiny_frames_are_followed(session, size):
     assert session.step(pixels).size == size
 
 
-def test_twins_that_cross_keep_their_identities(session):
+@pytest.mark.parametrize("followed", [1, 3])
+def test_twins_that_cross_keep_their_identities(session, followed):
     for picture, truth in draw_scene(seed=2):
         prompts = [] if picture.index else [Prompt(item.id, box=item.box) for item in truth.instances]
-        frame = session.step(picture, prompts)
-    assert agree(masks_in(frame), masks_in(truth))
+        frame = session.step(picture, prompts[:followed])
+    assert agree(masks_in(frame), {id_: mask for id_, mask in masks_in(truth).items() if id_ <= followed})

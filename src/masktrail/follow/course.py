@@ -23,6 +23,8 @@ class Course:
         self._box = np.array(mask.box, float).reshape(2, 2)
         self._last, self._mask = self._box.copy(), mask
         self._velocity = np.zeros(2)
+        self.area = float(mask.area)
+        """About the largest that the mask has lately been."""
         self._stoutness = thickness_of(mask) / self.extent
         self.unseen = 0
         """The frames that have passed since the object was last seen."""
@@ -82,5 +84,6 @@ class Course:
         else:
             self._velocity[:] = 0
             slack = np.maximum(np.diff(self._box, axis=0) - np.diff(seen, axis=0), 0) / 2
+        self.area = max(mask.area, self.area * (1 - _SHRINK / 5))
         self._box, self._last, self._mask = seen + slack * [[-1], [1]], seen, mask
         self.unseen = 0

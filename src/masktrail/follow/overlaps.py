@@ -11,8 +11,6 @@ from masktrail.core.boxes import shared_area
 from masktrail.follow.course import Course
 from masktrail.follow.sighting import Sighting
 
-_SPILL, _RIM = 0.1, 0.06
-"""The share of a mask whose loss shows a spill, and the width of a rim as a share of the object's size."""
 _LOGITS_FOR_STRAYING = 80
 """What a claim loses by lying an object's whole size away from where that object was expected."""
 
@@ -40,8 +38,6 @@ def settle(
     for id_, masks in losses.items():
         item = sightings[id_]
         lost = reduce(Mask.__or__, masks, item.mask - item.mask)
-        if not item.prompted and id_ in courses and lost.area > _SPILL * item.mask.area:
-            lost = _with_crumbs(item.mask, lost, courses[id_])
         settled[id_] = item.without(lost) if lost.area else item
     return settled
 
@@ -55,15 +51,6 @@ def main_parts(mask: Mask) -> list[Mask]:
     return [
         Mask.from_crop(labels == 1 + i, x0, y0, mask.size) for i in np.flatnonzero(areas > areas.max() / 5)
     ]
-
-
-def _with_crumbs(mask: Mask, lost: Mask, course: Course) -> Mask:
-    """What a mask that spilt over another object loses. The rim and crumbs of that object, which the owner did
-    not claim, go too: they would be a foothold from which to take the rest."""
-    box, reach = mask.box, _RIM * course.extent
-    rim = cv2.distanceTransform((~lost.crop(box)).view(np.uint8), cv2.DIST_L2, 3) < reach
-    stray = Mask.from_crop(rim & (course.distances(box) > 0), box[0], box[1], mask.size)
-    return reduce(Mask.__sub__, main_parts(mask - lost - stray), mask)
 
 
 def _won_by(rivals: list[tuple[Sighting, Course | None]], shared: Mask) -> Mask:

@@ -2,15 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 
 from masktrail.core import Box, Mask, Picture
 from masktrail.core.boxes import box_iou, shared_area
-from masktrail.follow.appearance import Appearance
+from masktrail.follow.appearance import Appearance, was_there
 from masktrail.follow.course import Course
 from masktrail.follow.framing import frame_box, widened
 from masktrail.follow.memory import MemoryBank
+from masktrail.follow.overlaps import main_parts
 from masktrail.follow.presets import Preset
 from masktrail.follow.sighting import Sighting
 from masktrail.models.sam2 import Sam2, Window
@@ -19,6 +21,8 @@ PATIENCE = 24
 """For this many frames a hidden object is awaited on its course. After that only the search finds it."""
 
 _MOST_WIDENINGS = 2
+_SWOLLEN, _LEEWAY = 1.25, 0.03
+"""The leap in area that is suspect, and the share of its size by which such a mask may still move."""
 _LOGITS_FOR_COURSE, _QUALITY_FOR_COURSE = 2, 0.3
 """What a perfect fit to the expected box adds to the evidence, and to a mask's quality."""
 # The evidence, as a logit, that a mask needs if the object was there a frame ago, if it comes out of hiding
@@ -46,6 +50,7 @@ class Target:
     def learn(self, sighting: Sighting, picture: Picture) -> None:
         """Take in the final outcome of a frame."""
         self.memory.add(sighting)
+        self._before = picture if sighting.found else None
         if not sighting.found:
             return
         self.searches = self.waited = 0
@@ -62,7 +67,7 @@ class Target:
         in_frame = shared_area(course.box, (0, 0, *picture.size[::-1]))
         if course.unseen > (PATIENCE if in_frame else 1):
             return None
-        sighting = self.look_around(picture, course.box)
+        sighting = self._without_neighbour(self.look_around(picture, course.box), picture)
         needed, rivals = (_TO_GO_ON, ()) if course.unseen == 1 else (_TO_REAPPEAR, others)
         return sighting if self.evidence(sighting, picture, rivals) > needed else sighting.emptied()
 
@@ -95,6 +100,21 @@ class Target:
         choice = 1 + int(np.argmax(candidates.quality[1:] + _QUALITY_FOR_COURSE * self._preset.aided * fit))
         sighting = Sighting.of(encoded, candidates, choice)
         return sighting if sighting.presence > 0 else sighting.emptied()
+
+    def _without_neighbour(self, sighting: Sighting, picture: Picture) -> Sighting:
+        """The model joins an object to a twin that comes near, so a mask that swells at once is cut back.
+
+        A wing that opens is new in its place. A neighbour was there a frame ago, and was not the object.
+        """
+        mask = sighting.mask
+        if self._before is None or mask.area < _SWOLLEN * self.course.area or not self._preset.aided:
+            return sighting
+        box = mask.box
+        strays = self.course.distances(box) > _LEEWAY * self.course.extent
+        extra = Mask.from_crop(strays & mask.crop(), box[0], box[1], mask.size)
+        if mask.area - extra.area < self.course.area / 3 or not was_there(extra, self._before, picture):
+            return sighting
+        return sighting.without(reduce(Mask.__sub__, main_parts(mask - extra), mask))
 
     def _boldness_for(self, given: Mask, picture: Picture) -> float:
         """What to add to the model's logits so that, on the prompted frame, its mask has the given area.
