@@ -78,7 +78,10 @@ def test_two_black_and_white_masks_are_two_objects(follow, tmp_path):
 
 def test_a_file_of_prompts_gives_ids_labels_and_masks(follow, tmp_path):
     save_masks(tmp_path / "first.png", rolling(0)[1])
-    prompts = [{"id": 1, "label": "=röd", "mask": "first.png"}, {"id": 2, "frame": 1, "points": [[270, 124]]}]
+    prompts = [
+        {"id": 1, "label": "=röd", "mask": "first.png"},
+        {"id": "2", "frame": 1.0, "points": [[270, 124]]},
+    ]
     (tmp_path / "prompts.json").write_text(json.dumps({"prompts": prompts}), encoding="utf-8-sig")
     assert "=röd: 1" in follow("--prompts", tmp_path / "prompts.json", "--frames", ":3").out
     assert is_right(tmp_path / "run", range(3))

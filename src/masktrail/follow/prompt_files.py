@@ -11,6 +11,7 @@ from masktrail.core.frame import DEFAULT_LABEL
 from masktrail.follow.prompt import Prompt
 from masktrail.formats import labels_for, read_mask_image
 from masktrail.formats.files import at, load_json, posix
+from masktrail.formats.limits import whole
 from masktrail.store import Run
 from masktrail.video import Video, image_files
 
@@ -81,7 +82,7 @@ def to_json(prompt: Prompt) -> dict[str, Any]:
 def _from_json(entry: dict[str, Any], folder: Path) -> Prompt:
     if unknown := [key for key in entry if key not in _KEYS]:
         raise ValueError(f"{unknown[0]!r} is not one of the keys {', '.join(_KEYS)}")
-    id_, mask = entry["id"], entry.get("mask")
+    id_, frame, mask = whole(entry["id"]), entry.get("frame"), entry.get("mask")
     if isinstance(mask, str):
         masks = read_mask_image(folder / posix(mask))
         if len(masks) > 1 and id_ not in masks:
@@ -91,8 +92,8 @@ def _from_json(entry: dict[str, Any], folder: Path) -> Prompt:
         mask = masks[id_] if id_ in masks else masks.popitem()[1]
     elif mask is not None:
         mask = Mask.from_rle(mask["size"], mask["counts"])
-    values: dict[str, Any] = entry | {"mask": mask}
-    return Prompt(**{key: value for key, value in values.items() if value is not None or key == "id"})
+    values: dict[str, Any] = entry | {"id": id_, "frame": frame and whole(frame), "mask": mask}
+    return Prompt(**{key: value for key, value in values.items() if value is not None})
 
 
 def _frame_named(stem: str, video: Video) -> int | None:
