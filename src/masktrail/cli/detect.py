@@ -17,9 +17,7 @@ def detect(
     ] = None,
     min_score: Annotated[
         float | None,
-        typer.Option(
-            metavar="S", help="Weaker detections start no track.  [default: 0.9 for DETR, else 0.5]"
-        ),
+        typer.Option(metavar="S", help="Weaker detections start no track.  [default: the model's own]"),
     ] = None,
     stills: Annotated[bool, typer.Option("--stills", help="The images are unrelated photos.")] = False,
     line: Annotated[
@@ -32,7 +30,7 @@ def detect(
     ] = None,
     tile: Annotated[
         int | None,
-        typer.Option(metavar="PIXELS", help="The side of tiles, or 0 for none.  [default: 640 where needed]"),
+        typer.Option(metavar="PIXELS", help="The side of tiles, or 0 for none.  [default: where needed]"),
     ] = None,
     interval: Annotated[
         float | None,
@@ -41,8 +39,14 @@ def detect(
             help="The most between runs of the detector; 0 for every frame.  [default: 0.2, tiled 0.5]",
         ),
     ] = None,
-    model: options.Model = "facebook/detr-resnet-50",
+    model: Annotated[
+        str, typer.Option(metavar="NAME|DIR", help="aerial, a Hugging Face Hub name, or a folder.")
+    ] = "facebook/detr-resnet-50",
     mask_model: options.Model = "facebook/sam2.1-hiera-tiny",
+    settings: options.Settings = None,
+    association: Annotated[
+        str, typer.Option(metavar="motion|paper", help="paper is the HT-VIS paper's rule, for such a model.")
+    ] = "motion",
     frames: options.Frames = ":",
     formats: options.Formats = None,
     device: options.Device = "auto",
@@ -67,6 +71,8 @@ def detect(
             interval=interval,
             model=model,
             mask_model=mask_model,
+            settings=options.settings_of(settings),
+            association=association,
             device=device,
         )
     show_summary(summary)
@@ -75,6 +81,8 @@ def detect(
         for way, counts in ways.items():
             by_class = ", ".join(f"{label}: {count}" for label, count in counts.items())
             typer.echo(f"  {way} {sum(counts.values())}" + (f" ({by_class})" if counts else ""))
+    if summary.advice:
+        typer.echo(summary.advice)
 
 
 def _points_and_name(text: str) -> tuple[list[float], str]:

@@ -1,9 +1,11 @@
-"""The arguments that `follow` and `detect` share."""
+"""The arguments that several commands share."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+from masktrail.core import MasktrailError
 
 if TYPE_CHECKING:
     from masktrail.results import Output
@@ -31,6 +33,10 @@ Formats = Annotated[
         help="A file to make from the run. Repeatable.  [default: overlay, jsonl]",
     ),
 ]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="NAME=VALUE", help="Change a setting of a trained model. Repeatable."),
+]
 Device = Annotated[str, typer.Option(metavar="D", help="auto, cpu, cuda, cuda:N, mps or torch-cpu.")]
 Resume = Annotated[bool, typer.Option("--resume", help="Go on with an interrupted run.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace an existing run.")]
@@ -41,3 +47,9 @@ def output_of(folder: Path, formats: list[str] | None, resume: bool, overwrite: 
 
     names = [name for entry in formats or () for name in entry.split(",")]
     return Output(folder, names or Output.formats, resume, overwrite)
+
+
+def settings_of(entries: list[str] | None) -> dict[str, str]:
+    if bare := [entry for entry in entries or () if "=" not in entry]:
+        raise MasktrailError(f"--set {bare[0]!r} is not of the form NAME=VALUE")
+    return {name: value.strip() for name, _, value in (entry.partition("=") for entry in entries or ())}

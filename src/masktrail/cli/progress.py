@@ -26,7 +26,8 @@ def progress_bar() -> Iterator["Progress"]:
     def show(stage: str, done: int, total: int | None) -> None:
         if stage not in bars:
             close()
-            bars[stage] = tqdm(desc=stage, initial=done, total=total, unit="frame", smoothing=0.05, **pace)
+            unit = "step" if stage.endswith("training") else "frame"
+            bars[stage] = tqdm(desc=stage, initial=done, total=total, unit=unit, smoothing=0.05, **pace)
         bars[stage].total = total
         bars[stage].update(done - bars[stage].n)
 
@@ -39,7 +40,7 @@ def progress_bar() -> Iterator["Progress"]:
     except KeyboardInterrupt:
         if bars:
             close()
-            typer.echo("Stopped. Finished frames are kept: add --resume to go on.", err=True)
+            typer.echo("Stopped. Finished work is kept: add --resume to go on.", err=True)
         raise
     finally:
         close()

@@ -1,10 +1,10 @@
 """The labels of one video: the stream that every format is read into and written from."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from masktrail.core.frame import Frame
+from masktrail.core.frame import Box, Frame
 from masktrail.core.span import Span
 
 
@@ -35,6 +35,8 @@ class Clip:
     """The source's class names by its ids, including classes that have no instance here."""
     object_frames: Mapping[int, frozenset[int]] = field(default_factory=dict)
     """For YouTube-VOS, the indices of the frames that `meta.json` lists for each object."""
+    complete: Mapping[int, Sequence[Box]] | None = None
+    """If only some objects are labelled: by frame index, the regions in which all of them are."""
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,11 @@
 """Sums on arrays of boxes (..., 4), and masks that are moved."""
 
-import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from masktrail.core import Box, Frame, Mask, Size
-from masktrail.motion import Matrix, compose, invert, move_points
+from masktrail.motion import Matrix, compose, invert, move_points, warp
+from masktrail.motion.affine import bounds
 
 Floats = NDArray[np.float64]
 
@@ -36,15 +36,14 @@ def frame_box(size: Size) -> Floats:
 
 def moved(mask: Mask, matrix: Matrix, size: Size) -> Mask:
     """`mask` taken by `matrix` into a frame of `size`. What leaves that frame is lost."""
-    x0, y0, x1, y1 = mask.box
-    corners = move_points(matrix, [(x0, y0), (x1, y0), (x0, y1), (x1, y1)])
-    start, stop = np.floor(corners.min(0)).clip(0), np.ceil(corners.max(0)).clip(max=size[::-1])
-    if not mask.area or (stop <= start).any():
+    box = mask.box
+    x0, y0, x1, y1 = bounds(matrix, box, size)
+    if not mask.area or x1 <= x0 or y1 <= y0:
         return Mask.from_crop(np.zeros((1, 1), bool), 0, 0, size)
-    local = np.column_stack([matrix[:, :2], move_points(matrix, (x0 + 0.5, y0 + 0.5)) - 0.5 - start])
-    extent = (stop - start).astype(int).tolist()
-    pixels = cv2.warpAffine(mask.crop().view(np.uint8), local, extent, flags=cv2.INTER_NEAREST)
-    return Mask.from_crop(pixels, int(start[0]), int(start[1]), size)
+    local = np.column_stack([matrix[:, :2], move_points(matrix, box[:2]) - (x0, y0)])
+    return Mask.from_crop(
+        warp(mask.crop().view(np.uint8), local, (y1 - y0, x1 - x0), nearest=True), x0, y0, size
+    )
 
 
 def shifted(matrix: Matrix, shift: ArrayLike) -> Matrix:

@@ -11,6 +11,7 @@ from masktrail.detect.counting import Counts, Line, Tally, Zone
 from masktrail.detect.hindsight import bridge, erase
 from masktrail.detect.session import DetectSession
 from masktrail.detect.smoothing import smooth
+from masktrail.models.detector import DEFAULT_DETECTOR
 from masktrail.results import Output, Progress, Recorder, Summary
 from masktrail.video import Video, open_video
 from masktrail.video.video import EVERY_FRAME
@@ -18,9 +19,10 @@ from masktrail.video.video import EVERY_FRAME
 
 @dataclass(frozen=True)
 class DetectSummary(Summary):
-    """`counts` has an entry for each line and zone."""
+    """`counts` has an entry for each line and zone. `advice` names a model that may suit the job better."""
 
     counts: Counts
+    advice: str | None = None
 
 
 def detect_frames(video: str | Path | int, *, frames: Span = EVERY_FRAME, **options: Any) -> Iterator[Frame]:
@@ -59,7 +61,14 @@ def detect_to_run(
             for frame in recorder.run.frames() if lines or zones else ():
                 tally.add(frame)
             recorder.run.update({"counts": tally.counts})
-            return DetectSummary(**vars(recorder.finish(session.runtime.description)), counts=tally.counts)
+            summary = recorder.finish(session.runtime.description)
+            return DetectSummary(**vars(summary), counts=tally.counts, advice=_advice(session.choices))
+
+
+def _advice(choices: dict[str, Any]) -> str | None:
+    if choices["model"] == DEFAULT_DETECTOR and {"car", "truck", "bus"} & set(choices["classes"]):
+        return "This detector misses most vehicles seen from straight above. For those, use --model aerial."
+    return None
 
 
 def _record(session: DetectSession, video: Video, span: Span, recorder: Recorder) -> None:

@@ -1,13 +1,19 @@
 """Masks for labels that are boxes only."""
 
-from collections.abc import Sequence
+import hashlib
+import json
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import count
 from pathlib import Path
 
-from masktrail.core import Clip, Frame, Picture, Replay
+from platformdirs import user_cache_path
+
+from masktrail.core import Clip, Frame, Mask, Picture, Replay
 from masktrail.formats.footage import with_pictures
+from masktrail.formats.staging import staged
+from masktrail.models.hub import Checkpoint
 from masktrail.models.sam2 import DEFAULT_MODEL, Sam2
 from masktrail.models.sam2.boxes import masks_for_boxes
 from masktrail.results import Progress
@@ -25,8 +31,10 @@ def add_masks(
 
     Boxes stay as they are. A crowd gets no mask: it is a region, and SAM 2.1 would outline one thing in it.
     A clip's masks are drawn when its frames are first read, so a writer can refuse its path before that.
+    They are kept in the user's cache, so the same pixels and boxes are not outlined twice.
     """
     network, done = cache(lambda: Sam2(model, open_runtime(device))), count(1)
+    weights = cache(lambda: Checkpoint.find(model).key())
     lengths = [sum(1 for _ in clip.frames) if any(map(_bare, clip.frames)) else 0 for clip in clips]
     total = sum(lengths)
 
@@ -35,7 +43,7 @@ def add_masks(
         def frames() -> list[Frame]:
             drawn = []
             for frame, picture in with_pictures(clip):
-                drawn.append(_with_masks(network(), frame, picture))
+                drawn.append(_with_masks(network, weights(), frame, picture))
                 if progress:
                     progress("masking", next(done), total)
             return drawn
@@ -49,9 +57,16 @@ def _bare(frame: Frame) -> list[int]:
     return [place for place, item in enumerate(frame.instances) if item.mask is None and not item.crowd]
 
 
-def _with_masks(network: Sam2, frame: Frame, picture: Picture) -> Frame:
+def _with_masks(network: Callable[[], Sam2], weights: str, frame: Frame, picture: Picture) -> Frame:
     instances, places = list(frame.instances), _bare(frame)
-    masks = masks_for_boxes(network, picture.pixels, [instances[place].box for place in places])
-    for place, mask in zip(places, masks, strict=True):
+    boxes = [instances[place].box for place in places]
+    name = hashlib.sha256(repr((weights, boxes, picture.size)).encode() + picture.pixels.tobytes())
+    file = user_cache_path("masktrail") / "masks" / f"{name.hexdigest()[:32]}.json"
+    if not file.exists():
+        masks = masks_for_boxes(network(), picture.pixels, boxes)
+        with staged(file) as new:
+            new.write_text(json.dumps([mask.to_rle()["counts"] for mask in masks]))
+    for place, counts in zip(places, json.loads(file.read_bytes()), strict=True):
+        mask = Mask.from_rle(picture.size, counts)
         instances[place] = replace(instances[place], mask=mask, model_labelled=True)
     return replace(frame, instances=tuple(instances))

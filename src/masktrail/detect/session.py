@@ -1,7 +1,9 @@
 """Detecting objects in frames that come one at a time."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -11,16 +13,20 @@ from numpy.typing import NDArray
 from masktrail.core import Box, Frame, Instance, Mask, MasktrailError, Picture
 from masktrail.core.boxes import box_area
 from masktrail.core.frame import DEFAULT_LABEL
+from masktrail.core.settings import Changes
 from masktrail.detect.classes import choose_classes
 from masktrail.detect.geometry import Floats, around, common, frame_box
 from masktrail.detect.overlaps import disjoint
+from masktrail.detect.paper_rule import PaperTracker
 from masktrail.detect.saving import pack, unpack
-from masktrail.detect.search import Search
+from masktrail.detect.search import WEAKEST, Search
 from masktrail.detect.sighting import Sighting
 from masktrail.detect.track import CONFIRMING_HITS, Track
 from masktrail.detect.tracker import Tracker
 from masktrail.models.detector import DEFAULT_DETECTOR, HubDetector
 from masktrail.models.findings import Detector
+from masktrail.models.folder import find_trained, refuse_settings
+from masktrail.models.ht_vis import HtVis
 from masktrail.models.sam2 import DEFAULT_MODEL, Sam2
 from masktrail.models.sam2.boxes import masks_for_boxes
 from masktrail.motion import CameraMotion, compose
@@ -28,6 +34,7 @@ from masktrail.runtime import open_runtime
 from masktrail.video.feeding import next_picture
 
 _SMALLEST_TILE = 128
+_TRACKERS = {"motion": Tracker, "paper": PaperTracker}
 
 
 class DetectSession:
@@ -36,6 +43,7 @@ class DetectSession:
     A detection below `min_score` (by default the model's own) starts no track. With `stills`, no picture has
     to do with another. `tile` is the side of tiles in pixels, 0 for none, or None to tile where it is needed.
     `interval` is the most seconds between runs of the detector, 0 for every frame, or None to choose.
+    `settings` change those of an HT-VIS model, and `association="paper"` gives it the paper's own rule.
     """
 
     def __init__(
@@ -48,6 +56,8 @@ class DetectSession:
         interval: float | None = None,
         model: str | Path | Detector = DEFAULT_DETECTOR,
         mask_model: str | Path = DEFAULT_MODEL,
+        settings: Changes | None = None,
+        association: str = "motion",
         device: str = "auto",
     ) -> None:
         if min_score is not None and not 0 < min_score <= 1:
@@ -56,11 +66,18 @@ class DetectSession:
             raise MasktrailError(f"a tile is {_SMALLEST_TILE} pixels or more, or 0 for no tiles, not {tile}")
         if interval is not None and not 0 <= interval <= 1:
             raise MasktrailError(f"the interval is from 0 to 1 second, not {interval:g}")
+        if association not in _TRACKERS:
+            raise MasktrailError(f"unknown association {association!r}; choose {' or '.join(_TRACKERS)}")
         self.runtime, self._mask_model, self._stills = open_runtime(device), mask_model, stills
-        detector = model if isinstance(model, Detector) else HubDetector(model, self.runtime)
+        detector = self._open(model, settings)
         columns = choose_classes(detector.labels, classes)
         self._labels = [detector.labels[column] for column in columns]
         min_score = min_score or detector.min_score
+        if isinstance(detector, HtVis):
+            # Two classes' scores may add up to one that counts.
+            detector = replace(detector, weakest=WEAKEST * min_score / 2)
+        elif association == "paper":
+            raise MasktrailError("the paper's association needs the embeddings of an HT-VIS model")
         self.choices = {
             "classes": self._labels,
             "least score": min_score,
@@ -69,17 +86,19 @@ class DetectSession:
             "interval": interval,
             "model": type(model).__name__ if isinstance(model, Detector) else str(model),
             "mask model": str(mask_model),
+            "settings": dict(settings) if settings else None,
+            "association": association,
         }
         """What decides the result, ready for JSON."""
         if not detector.draws_masks:
             self._sam = Sam2(mask_model, self.runtime)
         self._search = Search(detector, columns, min_score, tile)
-        self._interval = interval
+        self._interval, self._tracker_class = interval, _TRACKERS[association]
         self.reset()
 
     def reset(self) -> None:
         """Start on another video, with the models that are loaded."""
-        self.tracker = Tracker(self._search, self._outline, self._interval)
+        self.tracker = self._tracker_class(self._search, self._outline, self._interval)
         self._camera, self._pose = CameraMotion(), np.eye(2, 3)
         self._picture: Picture | None = None
         self._shown: dict[Track, Sighting] = {}
@@ -149,6 +168,7 @@ class DetectSession:
             "next id": self.tracker.next_id,
             "searches": self.tracker.searches,
             "untiled until": self._search.untiled_until,
+            "looks back": self._search.looks_back and not self._stills,
         }
 
     def restore(self, state: dict[str, Any], earlier: Callable[[int], Picture]) -> None:
@@ -158,7 +178,20 @@ class DetectSession:
         self._camera.restore(state["camera"], lambda steps: earlier(steps).pixels)
         self.tracker.tracks = [unpack(track) for track in state["tracks"]]
         self.tracker.next_id, self.tracker.searches = state["next id"], state["searches"]
+        self._search.reset()
+        # The features that a model carries on depend on the last two pictures that it searched.
+        searched = map(earlier, count())
+        times = reversed(self.tracker.searches) if state.get("looks back") else ()
+        for picture in reversed([next(item for item in searched if item.time <= time) for time in times]):
+            self._search.untiled_until = state["untiled until"]
+            self._search.run(picture.pixels, picture.time)
         self._search.untiled_until = state["untiled until"]
+
+    def _open(self, model: str | Path | Detector, settings: Changes | None) -> Detector:
+        if not isinstance(model, Detector) and (trained := find_trained(model, "ht-vis")):
+            return HtVis.open(trained, self.runtime, settings)
+        refuse_settings(model, settings)
+        return model if isinstance(model, Detector) else HubDetector(model, self.runtime)
 
     @cached_property
     def _sam(self) -> Sam2:

@@ -66,7 +66,8 @@ class Tracker:
         self.mistakes = []
         if camera is None:
             self.mistakes = self.doubted
-            self.tracks, self.searches, self.search.untiled_until = [], [], 0.0
+            self.tracks, self.searches = [], []
+            self.search.reset()
         else:
             for track in self.tracks:
                 track.advance(camera, seconds)

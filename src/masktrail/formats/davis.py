@@ -66,7 +66,8 @@ def read_sequence(path: Path, context: Context, labels: Mapping[int, str] | None
                 instances = [replace(item, label=labels.get(item.id, item.label)) for item in instances]
             yield Frame(index, tuple(instances), size, name=image_name)
 
-    return Clip(name, Replay(frames), path, media)
+    # These data sets label the objects to be followed, and not all of their kind.
+    return Clip(name, Replay(frames), path, media, complete={})
 
 
 def _annotations(root: Path) -> Path:

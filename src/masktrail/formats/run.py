@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from masktrail.core import Clip
 from masktrail.formats.context import Context
@@ -32,7 +33,8 @@ def write(clips: Sequence[Clip], path: Path, losses: Losses) -> None:
         folder.mkdir(exist_ok=True)
         media = str(clip.media.resolve()) if clip.media else None
         labels = set()
-        settings = {"name": clip.name, "media": media, "stills": stills, "complete": True}
+        settings: dict[str, Any] = {"name": clip.name, "media": media, "stills": stills, "complete": True}
+        settings["complete regions"] = None if clip.complete is None else dict(clip.complete)
         with Run.create(folder / RUN_FILE, settings) as run:
             for frame in clip.frames:
                 run.update({}, replace(frame, size=known_size(clip, frame)))

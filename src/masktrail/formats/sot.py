@@ -18,4 +18,4 @@ def read(path: Path, context: Context) -> list[Clip]:
             # An absent object is NaN, or a box without area.
             frames.append(Frame(index, (Instance(1, box),) if row[2] > 0 and row[3] > 0 else ()))
     media = video_beside(path) or first_inside([path.parent], "img")
-    return [Clip(sequence_name(path), frames, path, media)]
+    return [Clip(sequence_name(path), frames, path, media, complete={})]

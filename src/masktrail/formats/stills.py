@@ -15,7 +15,13 @@ def as_stills(clip: Clip) -> list[Clip]:
     """Each frame of an image folder as a clip of its own."""
     common = replace(clip, still=True, open_ended=False, span=None)
     return [
-        replace(common, name=stem(frame), frames=[replace(frame, index=0)], media=_image(clip, frame))
+        replace(
+            common,
+            name=stem(frame),
+            frames=[replace(frame, index=0)],
+            media=_image(clip, frame),
+            complete=None if clip.complete is None else {0: clip.complete.get(frame.index, ())},
+        )
         for frame in clip.frames
     ]
 

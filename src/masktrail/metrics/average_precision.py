@@ -35,7 +35,7 @@ def curves_by_size(overlaps: TrackOverlaps, max_tracks: int) -> dict[str, Curves
     limits, curves = (1, 10, max_tracks), {}
     for size, bounds in SIZES.items():
         wanted = overlaps.wanted & _sized(true, *bounds)
-        hit, ignored = _match(overlaps, ranking.tolist(), wanted)
+        hit, ignored = match_tracks(overlaps, ranking.tolist(), wanted)
         counted = hit | (~ignored & _sized(found, *bounds) & ~overlaps.excused)
         objects = np.bincount(true.category[wanted], minlength=class_count)
         precision = np.full((class_count, THRESHOLDS.size, RECALLS.size), np.nan)
@@ -65,7 +65,7 @@ def _sized(side: Side, least: float, most: float) -> Flags:
     return (least <= area) & (area <= most)
 
 
-def _match(overlaps: TrackOverlaps, ranking: list[int], wanted: Flags) -> tuple[Flags, Flags]:
+def match_tracks(overlaps: TrackOverlaps, ranking: list[int], wanted: Flags) -> tuple[Flags, Flags]:
     """Which predicted tracks take a wanted true track, and which take another: both (threshold, track).
 
     The best prediction chooses first. It prefers a wanted track, then the higher IoU, then the later track.

@@ -1,6 +1,6 @@
 """What a model finds in one picture, and what the `detect` job asks of such a model."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
@@ -16,12 +16,15 @@ class Findings:
 
     A model may add a mask of the picture's size for each object, and `embeddings` (objects, width) whose
     cosine is near 1 for two views of one object. Without them, SAM 2.1 and the objects' colours stand in.
+    One that looks back in time gives `find_next`, which is used in place of its `find` for the same view's
+    next picture.
     """
 
     boxes: NDArray[np.float64]
     scores: NDArray[np.float64]
     masks: Sequence[Mask] | None = None
     embeddings: NDArray[np.floating] | None = None
+    find_next: "Callable[[NDArray[np.uint8]], Findings] | None" = None
 
 
 @runtime_checkable

@@ -10,12 +10,12 @@ from typing import Any
 
 from masktrail.core import MasktrailError
 
-_CONFIG, _WEIGHTS = "config.json", "model.safetensors"
+CONFIG, WEIGHTS = "config.json", "model.safetensors"
 
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """A model in transformers' layout, with safetensors weights. `name` is what the user called it."""
+    """A `config.json` with safetensors weights beside it. `name` is what the user called it."""
 
     name: str
     folder: Path
@@ -24,7 +24,7 @@ class Checkpoint:
     @classmethod
     def find(cls, model: str | Path, *more_files: str) -> "Checkpoint":
         """From a folder or a Hub name. The network is used only for files that are not in the Hub's cache."""
-        files = _CONFIG, _WEIGHTS, *more_files
+        files = CONFIG, WEIGHTS, *more_files
         folder = Path(model)
         if not folder.is_dir():
             for file in files:
@@ -33,15 +33,25 @@ class Checkpoint:
             if not (folder / file).is_file():
                 raise MasktrailError(f"model {model} has no {file}")
         try:
-            return cls(str(model), folder, dict(json.loads((folder / _CONFIG).read_bytes())))
+            return cls(str(model), folder, dict(json.loads((folder / CONFIG).read_bytes())))
         except (TypeError, ValueError) as error:
-            raise MasktrailError(f"{folder / _CONFIG} is not a model's configuration: {error}") from error
+            raise MasktrailError(f"{folder / CONFIG} is not a model's configuration: {error}") from error
 
-    def key(self, code: Path) -> str:
-        """A text that changes with the checkpoint, and with the source in the folder `code` that runs it."""
-        weights = (self.folder / _WEIGHTS).resolve()
-        source = [path.read_bytes() for path in sorted(code.glob("*.py"))]
+    def key(self, *code: Path) -> str:
+        """A text that changes with the checkpoint, and with the source in the folders `code` that runs it."""
+        weights = (self.folder / WEIGHTS).resolve()
+        source = [path.read_bytes() for folder in code for path in sorted(folder.glob("*.py"))]
         return repr((str(weights), weights.stat().st_size, weights.stat().st_mtime_ns, self.config, source))
+
+    def weights(self) -> dict[str, Any]:
+        """The tensors by name."""
+        from safetensors import SafetensorError
+        from safetensors.torch import load_file
+
+        try:
+            return load_file(self.folder / WEIGHTS)
+        except SafetensorError as error:
+            raise MasktrailError(f"model {self.name} does not load: {error}") from error
 
     def load(self, model_class: Any, **options: Any) -> Any:
         """The transformers model in float32, ready for inference. Every weight must be in the file."""

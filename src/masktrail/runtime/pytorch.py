@@ -14,10 +14,7 @@ class PyTorchRuntime:
     """For GPUs, and the yardstick for other runtimes on a CPU."""
 
     def __init__(self, device: str, exact: bool) -> None:
-        try:
-            self._device = torch.empty(0, device=device).device
-        except (AssertionError, RuntimeError) as error:
-            raise MasktrailError(f"device {device!r} cannot be used: {str(error).splitlines()[0]}") from error
+        self._device = usable_device(device)
         self._bfloat16 = not exact and has_fast_bfloat16(self._device)
 
     @property
@@ -25,7 +22,7 @@ class PyTorchRuntime:
         return f"PyTorch on {self._device}, {'bfloat16' if self._bfloat16 else 'float32'}"
 
     def load(self, key: str, build: Callable[[], dict[str, Graph]]) -> dict[str, Step]:
-        return {name: self._step(graph) for name, graph in build().items()}
+        return {name: self.step(graph) for name, graph in build().items()}
 
     def join(self, parts: Sequence[Handle]) -> Handle:
         return torch.cat(list(parts))
@@ -33,7 +30,8 @@ class PyTorchRuntime:
     def read(self, handle: Handle) -> NDArray[np.float32]:
         return handle.float().cpu().numpy()
 
-    def _step(self, graph: Graph) -> Step:
+    def step(self, graph: Graph) -> Step:
+        """It shares the graph's weights, so it follows a network that is being trained."""
         module, bfloat16 = graph.module.to(self._device), self._bfloat16 and not graph.exact
 
         def step(*inputs: Handle) -> tuple[Handle, ...]:
@@ -42,6 +40,13 @@ class PyTorchRuntime:
                 return module(*tensors)
 
         return step
+
+
+def usable_device(name: str) -> torch.device:
+    try:
+        return torch.empty(0, device=name).device
+    except (AssertionError, RuntimeError) as error:
+        raise MasktrailError(f"device {name!r} cannot be used: {str(error).splitlines()[0]}") from error
 
 
 def has_fast_bfloat16(device: torch.device) -> bool:

@@ -3,12 +3,12 @@
 import json
 import sqlite3
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, Self
 
-from masktrail.core import Clip, Frame, Instance, Mask, MasktrailError, MasktrailWarning, Replay, Span
+from masktrail.core import Box, Clip, Frame, Instance, Mask, MasktrailError, MasktrailWarning, Replay, Span
 
 RUN_FILE = "run.sqlite"
 FORMAT_VERSION = 1
@@ -101,6 +101,31 @@ class Run:
                     (frame.index, item.id, item.score, *item.box, counts, item.model_labelled),
                 )
 
+    @property
+    def complete_regions(self) -> dict[int, list[Box]] | None:
+        """If only some objects are labelled, as by `follow`: by frame index, the regions in which all are."""
+        settings = self.settings
+        marks = settings.get("complete regions")
+        if marks is None:
+            return {} if settings.get("job", {}).get("command") == "follow" else None
+        return {int(index): [tuple(box) for box in boxes] for index, boxes in marks.items()}
+
+    def mark_complete(self, indices: Iterable[int], box: Box | None = None) -> None:
+        """Say that in these frames, or in one box of each, every object of the run's classes is labelled.
+
+        Once a run has marks, training takes nothing outside them for background.
+        """
+        marks = self.complete_regions or {}
+        for index in map(int, indices):
+            sizes = self._query("SELECT width, height FROM frames WHERE frame = ?", index)
+            if not sizes:
+                raise MasktrailError(f"{self.path} has no frame {index}")
+            x0, y0, x1, y1 = map(float, (0, 0, *sizes[0]) if box is None else box)
+            if not (x0 < x1 and y0 < y1):
+                raise MasktrailError(f"{box} is not a box x0, y0, x1, y1")
+            marks[index] = list(dict.fromkeys([*marks.get(index, ()), (x0, y0, x1, y1)]))
+        self.update({"complete regions": marks})
+
     def __len__(self) -> int:
         return int(self._query("SELECT COUNT(*) FROM frames")[0][0])
 
@@ -138,8 +163,8 @@ class Run:
         media = Path(settings["media"]) if settings.get("media") else None
         media = media if media and media.exists() else None
         span = Span.parse(settings.get("job", {}).get("frames", ":"))
-        partial = settings.get("complete") and span != Span()
-        return Clip(settings["name"], Replay(read), path, media, span=span if partial else None)
+        asked = span if settings.get("complete") and span != Span() else None
+        return Clip(settings["name"], Replay(read), path, media, span=asked, complete=self.complete_regions)
 
     def _frame(
         self, index: int, time: float, height: int, width: int, name: str | None, camera: str | None

@@ -1,0 +1,1 @@
+"""The torch layers that the two papers' networks have in common."""

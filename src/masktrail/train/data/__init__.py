@@ -1,0 +1,1 @@
+"""From label files to pictures that a network can learn from."""
