@@ -47,6 +47,7 @@ def detect(
     association: Annotated[
         str, typer.Option(metavar="motion|paper", help="paper is the HT-VIS paper's rule, for such a model.")
     ] = "motion",
+    explain: options.Explain = False,
     frames: options.Frames = ":",
     formats: options.Formats = None,
     device: options.Device = "auto",
@@ -56,6 +57,7 @@ def detect(
     """Find, outline and track every object of some classes."""
     from masktrail.detect import Line, Zone, detect_to_run
 
+    draw = options.explainer(explain, model, "ht-vis", device)
     with progress_bar() as progress:
         summary = detect_to_run(
             video,
@@ -76,6 +78,7 @@ def detect(
             device=device,
         )
     show_summary(summary)
+    draw(summary.folder)
     for name, ways in summary.counts.items():
         typer.echo(name)
         for way, counts in ways.items():

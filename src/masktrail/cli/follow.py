@@ -54,6 +54,8 @@ def follow(
         str, typer.Option(metavar="fast|balanced|best", help="Speed against detail.")
     ] = "balanced",
     model: options.Model = options.SAM,
+    settings: options.Settings = None,
+    explain: options.Explain = False,
     frames: options.Frames = ":",
     formats: options.Formats = None,
     device: options.Device = "auto",
@@ -70,8 +72,10 @@ def follow(
         "frames": Span.parse(frames),
         "preset": preset,
         "model": model,
+        "settings": options.settings_of(settings),
         "device": device,
     }
+    draw = options.explainer(explain, model, "shape-motion", device)
     with progress_bar() as progress:
         if is_split(video) and not (box or point):
             labels = prompts or (mask[0] if mask else None)
@@ -91,6 +95,7 @@ def follow(
                 summaries = [follow_to_run(footage, given, place, progress=progress, **choices)]
     for summary in summaries:
         show_summary(summary)
+        draw(summary.folder)
 
 
 def _from_files(file: Path | None, masks: list[str], video: "Video") -> list["Prompt"]:

@@ -1,5 +1,6 @@
 """The arguments that several commands share."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -37,6 +38,9 @@ Settings = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="NAME=VALUE", help="Change a setting of a trained model. Repeatable."),
 ]
+Explain = Annotated[
+    bool, typer.Option("--explain", help="Draw what a trained model sees, in RUN/explain.png.")
+]
 Device = Annotated[str, typer.Option(metavar="D", help="auto, cpu, cuda, cuda:N, mps or torch-cpu.")]
 Resume = Annotated[bool, typer.Option("--resume", help="Go on with an interrupted run.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace an existing run.")]
@@ -53,3 +57,13 @@ def settings_of(entries: list[str] | None) -> dict[str, str]:
     if bare := [entry for entry in entries or () if "=" not in entry]:
         raise MasktrailError(f"--set {bare[0]!r} is not of the form NAME=VALUE")
     return {name: value.strip() for name, _, value in (entry.partition("=") for entry in entries or ())}
+
+
+def explainer(wanted: bool, model: str, kind: str, device: str) -> Callable[[Path], None]:
+    """What `--explain` does to a finished run. A model that has nothing to show is refused now."""
+    if not wanted:
+        return lambda _: None
+    from masktrail.explain import check_explainable, explain_run
+
+    check_explainable(model, kind)
+    return lambda run: typer.echo(f"  {explain_run(run, device)}")

@@ -85,10 +85,19 @@ def train(
             size, recipe, init, changes, steps, minutes, seed, device, resume, overwrite, progress, tqdm.write
         )
         if ablation:
-            tqdm.write(training.ablate(model, sources, output, asked))
+            tqdm.write(_as_table(training.ablate(model, sources, output, asked)))
         elif trained := training.train(model, sources, output, asked):
             scores = "".join(f"; {name} {value:.3f}" for name, value in trained.figures.items())
             tqdm.write(
                 f"{trained.parameters / 1e6:.2f} M parameters, {several(trained.steps, 'step')}, "
                 f"{trained.seconds / 60:.1f} minutes{scores}\n  {trained.folder}"
             )
+
+
+def _as_table(rows: dict[str, dict[str, float]]) -> str:
+    lines = [["", *figures] for figures in list(rows.values())[:1]]
+    for name, figures in rows.items():
+        lines.append(
+            [name, *(f"{x:,}" if isinstance(x, int) else f"{100 * x:.1f}" for x in figures.values())]
+        )
+    return "\n".join(f"{name:<12}" + "".join(f"{cell:>12}" for cell in cells) for name, *cells in lines)

@@ -43,7 +43,8 @@ def changed(settings: T, changes: Changes) -> T:
 
 
 def _checked(item: Field[Any], given: Any) -> Any:
-    kind, value = type(item.default), given
+    kind: Any = type(item.default)
+    value = given
     if isinstance(given, str) and kind is not str:
         with suppress(ValueError):
             value = json.loads(given.lower())

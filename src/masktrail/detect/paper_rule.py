@@ -44,7 +44,7 @@ class PaperTracker(Tracker):
 
 
 def choose_tracks(tracks: Sequence[Track], sightings: Sequence[Sighting]) -> list[int | None]:
-    """For each sighting, the place of its track or `len(tracks)` for a new one. None if a rival fits better."""
+    """For each sighting, its track's place, `len(tracks)` for a new one, or None if a rival fits better."""
     if not tracks or not sightings:
         return [len(tracks)] * len(sightings)
     looks = np.array([item.look for item in sightings])

@@ -43,11 +43,7 @@ def _forwards(session: FollowSession, video: Video, plan: Plan, recorder: Record
         done = range(span.start, state["frame"] + 1, span.step)
         if done[-1] + span.step not in span or done[-1] + span.step >= (video.length or 0):
             return
-        prompted: dict[int, list[int]] = {}
-        for prompt in (prompt for index in plan.prompts if index in done for prompt in plan.forwards(index)):
-            if prompt.shows_object and prompt.frame is not None:
-                prompted.setdefault(prompt.id, []).append(prompt.frame)
-        _recall(session, video, recorder.run, done, prompted)
+        recall(session, video, recorder.run, done, plan.shown_in(done))
         span = replace(span, start=done[-1] + span.step)
     for picture in video.pictures(span):
         recorder.add(picture, session.step(picture, plan.forwards(picture.index)), {"frame": picture.index})
@@ -67,7 +63,7 @@ def _backwards(session: FollowSession, video: Video, plan: Plan, recorder: Recor
     done = indices.index(recorder.state["frame"]) + 1 if recorder.state.get("backwards") else 0
     if done == len(indices):
         return
-    _recall(
+    recall(
         session, video, run, indices[:done], {id_: [at] for id_, at in late.items() if at in indices[:done]}
     )
     for picture in video.pictures_backwards(Span(first, indices[done] + 1, step)):
@@ -84,7 +80,7 @@ def _backwards(session: FollowSession, video: Video, plan: Plan, recorder: Recor
         recorder.progress("following back", indices.index(picture.index) + 1, len(indices))
 
 
-def _recall(
+def recall(
     session: FollowSession, video: Video, run: Run, done: range, prompted: Mapping[int, Sequence[int]]
 ) -> None:
     """Rebuild what the session remembered after the frames `done`, from the masks stored for them."""

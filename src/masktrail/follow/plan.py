@@ -56,6 +56,15 @@ class Plan:
         """The prompts that say where an object is not, before the first that shows it."""
         return [item for item in self.prompts.get(frame, ()) if self.starts[item.id] > frame]
 
+    def shown_in(self, frames: range) -> dict[int, list[int]]:
+        """For each object, those of `frames` in which a prompt shows it."""
+        shown: dict[int, list[int]] = {}
+        for frame, group in self.prompts.items():
+            for item in group:
+                if item.shows_object and frame in frames:
+                    shown.setdefault(item.id, []).append(frame)
+        return shown
+
     def warn_of_unreached(self, last: int, video: Video) -> None:
         """A live or damaged video may end, at frame `last`, before a prompt's frame."""
         if missed := [frame for frame in self.prompts if frame > last]:

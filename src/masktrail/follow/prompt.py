@@ -127,9 +127,9 @@ def first_of_each(prompts: Iterable[Prompt]) -> list[Prompt]:
     return list(first.values())
 
 
-def check_count(objects: int) -> None:
-    if objects > MOST_OBJECTS:
-        raise MasktrailError(f"{objects} objects are prompted: the limit is {MOST_OBJECTS}")
+def check_count(objects: int, most: int = MOST_OBJECTS) -> None:
+    if objects > most:
+        raise MasktrailError(f"{objects} objects are prompted: the limit is {most}")
 
 
 def _is_whole(value: object, least: int) -> bool:

@@ -12,7 +12,6 @@ from masktrail.follow.memory import MemoryBank
 from masktrail.follow.presets import Preset
 from masktrail.follow.prompt import Prompt
 from masktrail.follow.sighting import Sighting
-from masktrail.follow.target import Target
 from masktrail.models.sam2 import Point, Sam2, Window
 
 _CAREFUL = Preset(tokens=(1024, 1024), detail=1, margin=0.6, token_pixels=4)
@@ -22,11 +21,15 @@ _NARROWEST_VIEW = 100
 
 
 def sight_prompt(
-    network: Sam2, preset: Preset, picture: Picture, prompt: Prompt, target: Target | None
+    network: Sam2,
+    preset: Preset,
+    picture: Picture,
+    prompt: Prompt,
+    memory: MemoryBank | None = None,
+    near: Box | None = None,
 ) -> Sighting:
-    """What a prompt says of an object, which is already followed if it has a `target`."""
+    """What a prompt says of an object, which may be in `memory` already and thought to be `near`."""
     mask, given = prompt.mask, not (prompt.box or prompt.clicks)
-    memory, near = (target.memory, target.course.box) if target else (None, None)
     if mask and mask.area and not given:
         memory, near = MemoryBank(network, preset), mask.box
         memory.add(sight_mask(network, preset, picture, mask, given=True))

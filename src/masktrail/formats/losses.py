@@ -8,6 +8,10 @@ from enum import Enum
 from masktrail.core import Clip, Frame, Instance, MasktrailError, Replay
 from masktrail.core.frame import DEFAULT_LABEL
 from masktrail.formats.files import warn
+from masktrail.store import RUN_FILE
+
+_KEEP_PARTIAL = "run", "davis", "youtube-vos", "overlay"
+"""The formats from which training does not learn that what is unlabelled is background."""
 
 
 class Detail(Enum):
@@ -21,6 +25,7 @@ class Detail(Enum):
     CROWDS = "crowd regions"
     MODEL_LABELLED = "the model-labelled mark"
     GAPS = "which frames are unlabelled"
+    PARTIAL = "that other objects are unlabelled (train on it with --labels partial)"
 
 
 class Losses:
@@ -34,6 +39,8 @@ class Losses:
 
     def fit(self, clip: Clip) -> Clip:
         """The clip as the writer can take it."""
+        if clip.complete is not None and clip.origin.name == RUN_FILE and self._format not in _KEEP_PARTIAL:
+            self._left_out.add(Detail.PARTIAL)
 
         def frames() -> Iterator[Frame]:
             for position, frame in enumerate(clip.frames):

@@ -31,10 +31,14 @@ class Findings:
 class Detector(Protocol):
     """A model that finds objects. Tiling, camera motion and association are not its concern."""
 
-    labels: tuple[str, ...]
-    """The class of each column of the scores."""
-    min_score: float
-    """The score from which this model's findings are mostly right."""
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The class of each column of the scores."""
+
+    @property
+    def min_score(self) -> float:
+        """The score from which this model's findings are mostly right."""
+
     draws_masks: bool
     """Whether its findings have masks. Then SAM 2.1 is not loaded."""
 

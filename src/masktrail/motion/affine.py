@@ -35,7 +35,7 @@ def move_boxes(matrix: Matrix, boxes: ArrayLike) -> NDArray[np.float64]:
 
 
 def bounds(matrix: Matrix, box: ArrayLike, size: tuple[int, ...]) -> tuple[int, int, int, int]:
-    """The whole pixels of a picture of `size` that a moved box may touch. It has no area if there are none."""
+    """The whole pixels of a picture of `size` that a moved box may touch. They may be none."""
     corners = move_points(matrix, np.asarray(box)[[[0, 1], [2, 1], [0, 3], [2, 3]]])
     ends = np.array([np.floor(corners.min(0)), np.ceil(corners.max(0))]).clip(0, size[1::-1])
     return tuple(ends.astype(int).ravel().tolist())

@@ -21,7 +21,6 @@ _VALIDATIONS = 0.3, 0.6, 0.8, 0.9
 """The shares of a run after which it is validated, besides its end."""
 _STEPS_BETWEEN_VALIDATIONS = 100
 _STEPS_BETWEEN_LOGS = 10
-_LARGEST_GRADIENT = 35.0
 
 
 class _Objective(nn.Module):
@@ -54,6 +53,7 @@ class Loop:
         steps = options.steps if options.steps is not None else math.inf if options.minutes else task.steps
         self._schedule = Schedule(task.stages, steps, max(budget - self._agreed(spent), budget / 2))
         self._recent: list[Figures] = []
+        self._has_saved = self._standing.step > 0
 
     def run(self) -> Trained:
         standing, schedule, accelerator = self._standing, self._schedule, self._accelerator
@@ -82,16 +82,17 @@ class Loop:
         tensors = {name: torch.from_numpy(value).to(accelerator.device) for name, value in batch.items()}
         for group in self._optimiser.param_groups:
             group["lr"] = rate * group["factor"]
-        figures = {}
+        figures: Figures = {}
         for losses in stage.losses:
             terms = self._objective(losses, tensors, done)
             accelerator.backward(torch.stack(list(terms.values())).sum())
-            norm = accelerator.clip_grad_norm_(self._objective.parameters(), _LARGEST_GRADIENT)
+            norm = accelerator.clip_grad_norm_(self._objective.parameters(), self._task.recipe.clip)
             figures |= {name: value.item() for name, value in terms.items()}
             if not math.isfinite(self._agreed(float(norm) + sum(figures.values()))):
-                kept = f"the last good checkpoint is kept in {self._folder}; " * bool(self._standing.step)
+                kept = f"the last good checkpoint is kept in {self._folder}; " * self._has_saved
                 raise MasktrailError(
-                    f"the loss became NaN at step {self._standing.step + 1}; {kept}try a lower --set rate={self._task.recipe.rate / 5:g}"
+                    f"the loss became NaN at step {self._standing.step + 1}; "
+                    f"{kept}try a lower rate, as with --set rate={self._task.recipe.rate / 5:g}"
                 )
             self._optimiser.step()
             self._optimiser.zero_grad()
@@ -134,6 +135,7 @@ class Loop:
         start = perf_counter()
         if self._accelerator.is_main_process and self._weights_are_finite():
             self._keeper.save_state(self._standing)
+            self._has_saved = True
             if not self._standing.best:
                 self._keeper.save_model(self._standing, self._task.settings)
         return perf_counter() - start

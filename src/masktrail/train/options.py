@@ -16,6 +16,7 @@ class Options:
 
     `size` is `lite` or `paper`, and `recipe` is `quick` or `paper`. `init` is a model to start from, which
     then gives the size. `settings` change single fields of either. `report` is given lines for people.
+    Unless it is to `validate`, a run keeps its last weights.
     """
 
     size: str | None = None
@@ -30,6 +31,7 @@ class Options:
     overwrite: bool = False
     progress: Progress = lambda *_: None
     report: Callable[[str], None] = lambda _: None
+    validate: bool = True
 
     def __post_init__(self) -> None:
         if self.size not in (None, "lite", "paper"):

@@ -13,7 +13,7 @@ from masktrail.core.settings import choice, number
 
 Batch = dict[str, NDArray[Any]]
 Losses = Callable[[Any, dict[str, Tensor], float], dict[str, Tensor]]
-"""From the network, a batch and the share of the stage that is done, to named terms whose sum is minimised."""
+"""From the network, a batch and the share of the stage that is done, to the named terms of the loss."""
 Figures = dict[str, float]
 
 
@@ -26,6 +26,8 @@ class Recipe:
     trunk_rate: float = number(0.2, 0, 10)
     """The factor on `rate` for pretrained weights."""
     decay: float = number(0.03, 0, 1)
+    clip: float = number(35.0, 1e-3, 1e9)
+    """The largest norm of the gradient."""
     warm_up: float = number(0.03, 0, 1)
     """The share of a stage over which the rate rises."""
     stepwise: bool = False

@@ -18,7 +18,8 @@ from masktrail.train.data.corpus import Corpus
 from masktrail.train.data.sources import Sources, read_sources
 from masktrail.train.options import Options
 
-S, R = TypeVar("S"), TypeVar("R")
+S = TypeVar("S")
+R = TypeVar("R")
 
 
 @dataclass(frozen=True)
@@ -42,19 +43,22 @@ class Workshop:
 
     def read(self, pictures: bool = True) -> tuple[list[str], list[Clip], list[Clip]]:
         """The classes, the clips to train on and the held-out ones."""
-        return read_sources(self.sources, self.options.seed, pictures)
+        classes, clips, held = read_sources(self.sources, self.options.seed, pictures)
+        return classes, clips, held if self.options.validate else []
 
     def corpus(self, clips: list[Clip], name: str, masks: bool = True) -> Corpus:
         """With `masks`, SAM 2.1 outlines what has only a box."""
-        if masks:
-            progress = self.options.progress
-            drawn = add_masks(
-                clips,
-                device=str(self.device),
-                progress=lambda _, *counts: progress(f"masking {name}", *counts),
-            )
-            clips = [replace(clip, frames=list(clip.frames)) for clip in drawn]
-        return Corpus(clips, self.scratch / name)
+        return Corpus(masked(clips, self.options, name) if masks else clips, self.scratch / name)
+
+
+def masked(clips: list[Clip], options: Options, name: str) -> list[Clip]:
+    """With masks from SAM 2.1 for what has only a box."""
+
+    def progress(_: str, done: int, total: int | None) -> None:
+        options.progress(f"masking {name}", done, total)
+
+    drawn = add_masks(clips, device=options.device, progress=progress)
+    return [replace(clip, frames=list(clip.frames)) for clip in drawn]
 
 
 def pretrain(trunk: Trunk, source: str, usual: str) -> None:

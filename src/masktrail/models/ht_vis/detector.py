@@ -57,20 +57,10 @@ class HtVis:
         """The side of tiles, which keep a frame of many megapixels at its own scale, or 0."""
         return 0 if self.settings.longest_side else _TILE
 
-    def canvas(self, pixels: NDArray[np.uint8]) -> tuple[NDArray[np.uint8], NDArray[np.float64]]:
-        """The network's input, and how many of the picture's pixels one of its own covers in x and y."""
-        height, width = pixels.shape[:2]
-        factor = min((self.settings.longest_side or _LARGEST_VIEW) / max(height, width), 1)
-        rows, columns = max(round(height * factor), 1), max(round(width * factor), 1)
-        seen = cv2.resize(pixels, (columns, rows), interpolation=cv2.INTER_AREA) if factor < 1 else pixels
-        margins = 0, -rows % MULTIPLE, 0, -columns % MULTIPLE
-        padded = cv2.copyMakeBorder(seen, *margins, cv2.BORDER_CONSTANT, value=PADDING)
-        return padded, np.array([width / columns, height / rows])
-
     def find(self, pixels: NDArray[np.uint8], before: Sequence[Handle] | None = None) -> Findings:
         """The objects in uint8 RGB (height, width, 3). Without features from `before`, it follows itself."""
         settings, read, size = self.settings, self.runtime.read, (pixels.shape[0], pixels.shape[1])
-        canvas, pixel = self.canvas(pixels)
+        canvas, pixel = canvas_of(pixels, settings)
         seen = canvas.shape[0], canvas.shape[1]
         state = before or [np.zeros(shape, np.float32) for shape in carried(settings, seen)]
         first = np.array([before is None], np.float32)
@@ -78,7 +68,7 @@ class HtVis:
 
         scores = read(scores)
         best = scores.max(1)
-        rows = np.flatnonzero(best > self.weakest)
+        rows = np.flatnonzero((best > self.weakest) & (locations(seen)[:, 2] <= STRIDES[settings.levels - 1]))
         rows = rows[np.argsort(-best[rows], kind="stable")[:_CANDIDATES]]
         places = locations(seen)[rows]
         reach = read(distances[rows]).clip(0) * places[:, 2:] * (-1, -1, 1, 1)
@@ -96,3 +86,16 @@ class HtVis:
             read(embeddings[y * (last[0] + 1) + x]),
             partial(self.find, before=kept) if kept else None,
         )
+
+
+def canvas_of(
+    pixels: NDArray[np.uint8], settings: HtVisSettings
+) -> tuple[NDArray[np.uint8], NDArray[np.float64]]:
+    """The network's input, and how many of the picture's pixels one of its own covers in x and y."""
+    height, width = pixels.shape[:2]
+    factor = min((settings.longest_side or _LARGEST_VIEW) / max(height, width), 1)
+    rows, columns = max(round(height * factor), 1), max(round(width * factor), 1)
+    seen = cv2.resize(pixels, (columns, rows), interpolation=cv2.INTER_AREA) if factor < 1 else pixels
+    margins = 0, -rows % MULTIPLE, 0, -columns % MULTIPLE
+    padded = cv2.copyMakeBorder(seen, *margins, cv2.BORDER_CONSTANT, value=PADDING)
+    return padded, np.array([width / columns, height / rows])

@@ -21,7 +21,7 @@ PADDING = 124, 116, 104
 class HtVisSettings:
     """The defaults are the size `lite`."""
 
-    RUN_TIME: ClassVar = "use_memory", "longest_side", "min_score", "nms", "most_objects"
+    RUN_TIME: ClassVar = "use_memory", "levels", "longest_side", "min_score", "nms", "most_objects"
 
     backbone: str = choice("resnet18", "resnet50")
     """`resnet18` ends in two narrow blocks in place of its last stage."""
@@ -41,10 +41,12 @@ class HtVisSettings:
     """The level that offset compensation rebuilds, from M1, the coarsest, to M5."""
     memory: bool = True
     memory_width: int = number(16, 4, 1024)
-    """A ConvLSTM as wide as the embedding replaces it, as in the paper. Any other is a residual bottleneck."""
+    """As wide as the embedding, the ConvLSTM replaces it, as in the paper. Else it is a residual branch."""
 
     use_memory: bool = True
     """False switches a trained memory off, as in table 7."""
+    levels: int = number(5, 1, 5)
+    """How many of the finest levels detect. One too coarse for the training crops has learnt nothing."""
     longest_side: int = number(0, 0, 4096)
     """Larger frames are shrunk to this. With 0, frames are seen as they are."""
     min_score: float = number(0.3, 0.01, 1)

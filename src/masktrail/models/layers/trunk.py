@@ -47,7 +47,9 @@ class Trunk(nn.Module):
     def forward(self, image: Tensor) -> list[Tensor]:
         """The pooled stem, and then each stage."""
         # Pooling first gives the same as rectifying first, on a quarter of the pixels.
-        features = [nn.functional.max_pool2d(self.conv1(image), 3, 2, 1).relu()]
+        stem = self.conv1(image)
+        frozen = self.training and not stem.requires_grad
+        features = [(_pooled(stem) if frozen else nn.functional.max_pool2d(stem, 3, 2, 1)).relu()]
         for stage in self.stages.values():
             features.append(stage(features[-1]))
         return features
@@ -78,3 +80,18 @@ class Trunk(nn.Module):
                 )
             except (KeyError, RuntimeError) as error:
                 raise MasktrailError(f"{source} has no ResNet that fits this model, at {conv}") from error
+            # Batch norm leaves the scale of weights free, and checkpoints differ tenfold in it. A learning
+            # rate would mean something else for each.
+            scale = weight.float().std() * weight[0].numel() ** 0.5
+            layer.weight /= scale
+            layer.gain *= scale
+
+
+def _pooled(features: Tensor) -> Tensor:
+    """Max pooling, for even sides. torch's also finds indices, which is a tenth of a step on a CPU."""
+    for _ in range(2):
+        even, odd = features[:, :, ::2], features[:, :, 1::2]
+        features = torch.maximum(even, odd)
+        features[:, :, 1:].clamp_(min=odd[:, :, :-1])
+        features = features.transpose(2, 3)
+    return features

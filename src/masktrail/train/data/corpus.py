@@ -25,6 +25,7 @@ class Example:
     `image` is None if the labels are used without pictures.
     """
 
+    index: int
     image: Path | None
     size: Size
     objects: tuple[Instance, ...]
@@ -36,7 +37,7 @@ class Example:
     place: int
 
     def knows(self, points: NDArray[np.floating]) -> NDArray[np.bool_]:
-        """Whether an object at each of `points` (n, 2) would be among `objects`. Off the picture there is none."""
+        """Whether an object at each of `points` (n, 2) would be labelled. Off the picture there is none."""
         outside = ~within(points, [(0, 0, *self.size[::-1])])
         return outside | within(points, self.complete) & ~within(points, [item.box for item in self.crowds])
 
@@ -81,7 +82,9 @@ def _reel(clip: Clip, scratch: Path | None, numbers: Iterator[int]) -> list[Exam
         objects = tuple(item for item in frame.instances if not item.crowd and _visible(item))
         crowds = tuple(item for item in frame.instances if item.crowd)
         classes = frozenset(clip.categories.values())
-        reel.append(Example(image, frame.size, objects, crowds, complete, classes, reel, len(reel)))
+        reel.append(
+            Example(frame.index, image, frame.size, objects, crowds, complete, classes, reel, len(reel))
+        )
     return reel
 
 

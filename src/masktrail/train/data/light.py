@@ -28,7 +28,7 @@ class Light:
 
     @classmethod
     def draw(cls, random: Random, strength: float, hue: float = 20) -> Self:
-        """`strength` is 0 for no change and 1 for a harsh one. `hue` is the most degrees that colours turn."""
+        """`strength` is 0 for no change and 1 for a harsh one. `hue` is the most degrees colours turn."""
 
         def happens(chance: float) -> bool:
             return random.random() < chance * strength

@@ -24,8 +24,8 @@ class Sources:
     """`paths` are labels in any readable format. `videos` names the footage of each, if they do not.
 
     `classes` keeps those named, where "car+van" makes one of two. `held_out` is the share that is kept for
-    validation; None takes the data's own validation split, if it has one. `labels` is "complete" or "partial",
-    to overrule what the source says of unlabelled objects.
+    validation; None takes the data's own validation split, if it has one. `labels` is "complete" or
+    "partial", to overrule what the source says of unlabelled objects.
     """
 
     paths: Sequence[str | Path]
@@ -49,10 +49,11 @@ class Sources:
 
 
 def read_sources(sources: Sources, seed: int, pictures: bool) -> tuple[list[str], list[Clip], list[Clip]]:
-    """The classes, the clips to train on and the held-out ones. Each clip's `categories` is what it labels."""
+    """The classes, the clips to train on and the held-out ones. A clip's `categories` is what it labels."""
+    videos: Sequence[str | Path | None] = sources.videos or [None for _ in sources.paths]
     groups = [
         [_loaded(clip, sources.labels, pictures) for clip in read(path, media=video)]
-        for path, video in zip(sources.paths, sources.videos or [None] * len(sources.paths), strict=True)
+        for path, video in zip(sources.paths, videos, strict=True)
     ]
     names = {class_key(item.label): item.label for group in groups[::-1] for item in _objects(group)}
     if not names:

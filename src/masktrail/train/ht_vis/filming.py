@@ -111,7 +111,7 @@ class Director:
         if not self.top_down:
             return turning(self._recipe.tilt * random.triangular(-1, 0, 1), zoom, random.random() < 0.5)
         # Right angles keep the labelled boxes exact.
-        degrees = 90 * random.integers(4) if random.random() < 0.4 else random.uniform(0, 360)
+        degrees = 90 * int(random.integers(4)) if random.random() < 0.4 else random.uniform(0, 360)
         return turning(degrees, zoom, random.random() < 0.5) @ np.diag(
             [spread(random, 1.2), spread(random, 1.2)]
         )
@@ -138,7 +138,7 @@ class Director:
 
     def _distortion(self, random: Random, example: Example, zoom: float) -> Matrix:
         """A view that shrinks the example's objects to specks, or draws them out into streaks."""
-        size = max(np.sqrt(box_area(item.box)) for item in example.objects)
+        size = float(np.sqrt(box_area([item.box for item in example.objects]).max()))
         speck, streak = min(5 / size, zoom / 4), max(1.5 * max(self.size) / size, 6 * zoom)
         factors = [(speck, speck), (streak, zoom), (streak, streak)][random.choice(3, p=(0.4, 0.4, 0.2))]
         linear = turning(random.uniform(0, 360)) @ np.diag(factors) @ turning(random.uniform(0, 360))

@@ -16,7 +16,7 @@ from masktrail.train.ht_vis.recipes import HtVisRecipe
 from masktrail.train.task import Batch
 
 _CENTRE_RADIUS = 1.5
-_REACH = 8
+REACH = 8
 """A level answers for boxes whose farthest side is from half of so many of its strides to all of them."""
 _SURROUND = 1.4
 """No other object has its centre in a labelled box grown by this, short of hiding it."""
@@ -32,7 +32,8 @@ def draw_batch(director: Director, recipe: HtVisRecipe, classes: Sequence[str], 
     clips = [director.film(random, frames) for frames in [2] * pairs + [1] * (recipe.batch - 2 * pairs)]
     places = locations(director.size)
     previous: list[int] = []
-    positives, boxes, references, known = [], [], [], []
+    references: list[tuple[float, ...]] = []
+    positives, boxes, known = [], [], []
     for clip in clips:
         first, rows = len(previous), dict[int, int]()
         for frame, shot in enumerate(clip, first):
@@ -72,7 +73,7 @@ def assign(places: NDArray[np.float32], boxes: Floats) -> NDArray[np.intp]:
     distances = np.concatenate([points - boxes[:, :2], boxes[:, 2:] - points], -1)
     central = (np.abs(points - centres(boxes)) < _CENTRE_RADIUS * strides[..., None]).all(-1)
     reach = distances.max(-1) / strides
-    suits = ((reach >= _REACH / 2) | (strides == STRIDES[0])) & ((reach <= _REACH) | (strides == STRIDES[-1]))
+    suits = ((reach >= REACH / 2) | (strides == STRIDES[0])) & ((reach <= REACH) | (strides == STRIDES[-1]))
     areas = np.where(central & suits & (distances.min(-1) > 0), box_area(boxes), np.inf)
     return np.where(np.isfinite(areas.min(1)), areas.argmin(1), -1)
 

@@ -13,11 +13,12 @@ from masktrail.core.names import class_key
 from masktrail.models.folder import find_trained, settings_of
 from masktrail.models.ht_vis import SIZES, HtVis, HtVisSettings, graphs
 from masktrail.models.ht_vis.graphs.network import HtVisNetwork
+from masktrail.models.ht_vis.settings import STRIDES
 from masktrail.models.hub import Checkpoint
 from masktrail.train.ht_vis.filming import Director
 from masktrail.train.ht_vis.losses import losses
 from masktrail.train.ht_vis.recipes import DROPS, EPOCHS, QUICK_STEPS, RECIPES, HtVisRecipe
-from masktrail.train.ht_vis.targets import draw_batch
+from masktrail.train.ht_vis.targets import REACH, draw_batch
 from masktrail.train.ht_vis.validation import validate
 from masktrail.train.task import Stage, Task
 from masktrail.train.workshop import Workshop, inherit, pretrain
@@ -42,7 +43,8 @@ def prepare(workshop: Workshop) -> Task:
         base = replace(base, nms=SIZES["paper"].nms)
         recipe = replace(recipe, warm_up=min(_PAPER_WARM_UP / steps, 0.25))
     longest = _longest_side(clips, recipe) if recipe.crop else _PAPER_SIDE
-    settings, recipe = workshop.configured(replace(base, longest_side=longest), recipe)
+    levels = sum(REACH * stride <= recipe.crop for stride in STRIDES) or len(STRIDES)
+    settings, recipe = workshop.configured(replace(base, longest_side=longest, levels=levels), recipe)
     if not (recipe.crop or settings.longest_side >= 64):
         raise MasktrailError("whole frames need a longest_side of 64 or more")
 

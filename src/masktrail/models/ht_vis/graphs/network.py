@@ -16,11 +16,10 @@ Recall = Callable[[Tensor], Tensor]
 
 
 class Outputs(NamedTuple):
-    """`embeddings` is a map at stride 8. `level` is the one that offset compensation gave the head."""
+    """`embeddings` is a map at stride 8. `offsets` are those of offset compensation."""
 
     predictions: Predictions
     embeddings: Tensor
-    level: Tensor
     offsets: Tensor | None
 
 
@@ -47,4 +46,4 @@ class HtVisNetwork(nn.Module):
         if self.memory and self.settings.use_memory:
             drive = self.memory.drive(embeddings)
             embeddings = self.memory(embeddings, recall(drive), drive)
-        return Outputs(self.head(fine, levels), embeddings, levels[place], offsets)
+        return Outputs(self.head(fine, levels), embeddings, offsets)

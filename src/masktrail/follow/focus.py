@@ -1,0 +1,111 @@
+"""The focus engine: SAM 2.1 in a window around each object."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from masktrail.core import Instance, Mask, Picture
+from masktrail.core.boxes import shared_area
+from masktrail.follow.engine import Outline
+from masktrail.follow.overlaps import settle
+from masktrail.follow.presets import Preset
+from masktrail.follow.prompt import MOST_OBJECTS, Prompt
+from masktrail.follow.prompting import sight_mask, sight_prompt
+from masktrail.follow.search import search
+from masktrail.follow.sighting import Sighting
+from masktrail.follow.target import Target
+from masktrail.models.sam2 import Sam2
+from masktrail.motion import CameraMotion
+
+
+class FocusEngine:
+    """An `Engine`."""
+
+    most_objects = MOST_OBJECTS
+
+    def __init__(self, network: Sam2, preset: Preset) -> None:
+        self._network, self._preset = network, preset
+        self.reset()
+
+    def reset(self) -> None:
+        self._camera = CameraMotion()
+        self._targets: dict[int, Target] = {}
+        self._picture: Picture | None = None
+        self._sightings: dict[int, Sighting] = {}
+        self._reserved: list[Mask] = []
+
+    def step(self, picture: Picture, prompts: Sequence[Prompt], taken: Sequence[Mask]) -> None:
+        self._advance(picture)
+        self._reserved = list(taken)
+        restated = {prompt.id for prompt in prompts if prompt.box or (prompt.mask and prompt.mask.area)}
+        targets = {id_: target for id_, target in self._targets.items() if id_ not in restated}
+        for id_, target in sorted(targets.items(), key=lambda item: item[1].course.unseen):
+            if sighting := target.find(picture, self._masks()):
+                self._sightings[id_] = sighting
+        self.prompt(prompts)
+        told = {prompt.id for prompt in prompts}
+        lost = {id_: item for id_, item in targets.items() if id_ not in told and not self._sees(id_)}
+        self._sightings |= search(lost, picture, self._masks(), self._preset)
+
+    def prompt(self, prompts: Sequence[Prompt]) -> None:
+        assert self._picture is not None
+        for prompt in prompts:
+            target = self._targets.get(prompt.id)
+            known = (target.memory, target.course.box) if target else ()
+            self._sightings[prompt.id] = sight_prompt(
+                self._network, self._preset, self._picture, prompt, *known
+            )
+
+    def drop(self, id: int) -> None:
+        self._targets.pop(id, None)
+        self._sightings.pop(id, None)
+
+    def recall(
+        self, picture: Picture, known: Sequence[Instance], prompted: Collection[int], gap: bool
+    ) -> None:
+        self._advance(picture)
+        for target in self._targets.values():
+            target.course.unseen += gap
+        for item in known:
+            assert item.mask is not None
+            earlier = self._targets.get(item.id)
+            self._sightings[item.id] = sight_mask(
+                self._network,
+                self._preset,
+                picture,
+                item.mask,
+                prompted=item.id in prompted or not earlier,
+                given=earlier.given if earlier else not item.model_labelled,
+            )
+
+    def outlines(self) -> dict[int, Outline]:
+        return {id_: Outline(item.mask, item.quality, item.given) for id_, item in self._settled().items()}
+
+    def _advance(self, picture: Picture) -> None:
+        if self._picture:
+            for id_, sighting in self._settled().items():
+                if id_ in self._targets:
+                    self._targets[id_].learn(sighting, self._picture)
+                elif self._sees(id_):
+                    # An object that begins wholly under another's mask is still worth following.
+                    first = sighting if sighting.found else self._sightings[id_]
+                    self._targets[id_] = Target(self._network, self._preset, first, self._picture)
+        self._picture, self._sightings, self._reserved = picture, {}, []
+        motion = self._camera.step(picture.pixels)
+        for target in self._targets.values():
+            target.course.advance(motion)
+            target.course.unseen += self._camera.cut
+        in_view = [target for target in self._targets.values() if target.course.unseen == 1]
+        boxes = np.reshape([target.course.box for target in in_view], (-1, 4))
+        for target, meetings in zip(in_view, shared_area(boxes[:, None], boxes), strict=True):
+            target.crowded = bool(np.count_nonzero(meetings) > 1)
+
+    def _settled(self) -> dict[int, Sighting]:
+        courses = {id_: target.course for id_, target in self._targets.items()}
+        return settle(self._sightings, courses, self._reserved)
+
+    def _sees(self, id_: int) -> bool:
+        return id_ in self._sightings and self._sightings[id_].found
+
+    def _masks(self) -> list[Mask]:
+        return [*self._reserved, *(item.mask for item in self._sightings.values() if item.found)]

@@ -1,0 +1,1 @@
+"""Teaching the shape-and-motion network, and its motion module."""
