@@ -6,6 +6,7 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from safetensors.torch import load_file
 
 from masktrail.core import Mask
 from masktrail.models.shape_motion import SIZES, MotionPredictor, MotionSettings, graphs
@@ -87,12 +88,10 @@ def test_a_checkpoint_in_stcns_layout_fills_the_base_network(data, tmp_path, cli
     labels = data / "schoolgirls" / "masks"
     arguments = "train", "shape-motion", "--data", labels, "--steps", 0, "--init", tmp_path / "stcn.pth"
     assert cli(*arguments, "-o", tmp_path / "model").code == 0
-    from safetensors.torch import load_file
-
     ours = load_file(tmp_path / "model" / "model.safetensors")
-    plain = [name for name in weights if name.startswith(("decoder", "key_", "value_encoder.f")) and "encoder." not in name[:12]]
+    plain = [name for name in weights if name.startswith(("decoder", "key_proj", "key_comp", "value_encoder.f"))]
     sums = {float(value.double().sum()) for value in ours.values()}
-    assert len(plain) == 46 and all(float(weights[name].double().sum()) in sums for name in plain)
+    assert len(plain) == 42 and all(float(weights[name].double().sum()) in sums for name in plain)
     for own, theirs in ("key_encoder.trunk.stages.layer1.2.", "key_encoder.res2.2."), ("value_encoder.trunk.", "value_encoder."):
         features = torch.randn(1, shapes[f"{theirs}conv1.weight"][1], 8, 8)
         raw = torch.conv2d(features, weights[f"{theirs}conv1.weight"], weights.get(f"{theirs}conv1.bias"))

@@ -77,6 +77,9 @@ def image_finder(clip: Clip) -> Callable[[Frame], Path] | None:
         named = by_name.get(posix(frame.name or "").name)
         if named is None and frame.index >= len(images):
             raise _past_the_end(clip, frame)
+        if named is None and _pattern(posix(frame.name or "").name) == _pattern(images[frame.index].name):
+            # The image in its place is of the same series, so it is another frame that has moved up.
+            raise MasktrailError(f"{clip.origin} labels {frame.name}, which {media} does not have")
         return named or images[frame.index]
 
     return find
@@ -150,6 +153,10 @@ def sized(clip: Clip, frame: Frame, size: Size) -> Frame:
             f"but {clip.media or 'the video'} is {size[1]}x{size[0]}"
         )
     return replace(frame, size=size)
+
+
+def _pattern(name: str) -> str:
+    return re.sub(r"\d", "0", name)
 
 
 def _past_the_end(clip: Clip, frame: Frame) -> MasktrailError:

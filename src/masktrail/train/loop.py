@@ -42,7 +42,7 @@ class Loop:
     ) -> None:
         self._accelerator, self._task, self._folder, self._options = accelerator, task, folder, options
         for layer in task.network.modules():
-            if isinstance(layer, nn.Conv2d):
+            if isinstance(layer, nn.Conv2d) and min(layer.in_channels, *layer.kernel_size) > 1:
                 layer.weight.data = layer.weight.data.contiguous(memory_format=torch.channels_last)
         task.network.to(accelerator.device)
         self._objective, self._optimiser = accelerator.prepare(_Objective(task.network), _optimiser(task))

@@ -132,7 +132,7 @@ class ShapeMotionEngine:
             return
         look = self.look
         if look is None or self._stated or self._taken:
-            window = window_for(self._trails.values(), self._picture.size, self.network.settings)
+            window = window_for(self._trails.values(), self._picture.size, self.network.settings, bool(shown))
             encoded = self.network.encode(window.cut(self._picture.pixels))
             look = Look(window, encoded, {id_: cover(window, mask) for id_, mask in masks.items()})
         everything, values = sum(look.chances[id_] for id_ in masks), dict[int, Handle]()

@@ -51,8 +51,11 @@ class Trail:
         return np.array([self.centre - half, self.centre + half])
 
 
-def window_for(trails: Collection[Trail], size: Size, settings: ShapeMotionSettings) -> Window:
-    """All objects share one window, and so one affinity. It has no more cells than the whole frame would."""
+def window_for(trails: Collection[Trail], size: Size, settings: ShapeMotionSettings, wide: bool = False) -> Window:
+    """All objects share one window, and so one affinity. It has no more cells than the whole frame would.
+
+    A `wide` one is for prompted frames: the more ground they show, the less is new when the objects move on.
+    """
     limit = np.array(size[::-1])
     # A strip of a picture would otherwise be blown up without bound.
     whole = min(settings.short_side / min(size), 3 * settings.short_side / max(size))
@@ -62,6 +65,7 @@ def window_for(trails: Collection[Trail], size: Size, settings: ShapeMotionSetti
         wanted = settings.focus / np.median([trail.extent for trail in trails])
         needed = np.ptp(reaches, 0).clip(1)
         zoom = max(whole, min(wanted, _MOST_ZOOM, whole * np.sqrt(limit.prod() / needed.prod())))
+        needed = needed * np.clip(whole * np.sqrt(limit.prod() / needed.prod()) / zoom, 1, 2) if wide else needed
         # Coarse steps, so that a runtime meets few shapes.
         step = 2
         cells = np.maximum(step * np.ceil(needed * zoom / (step * STRIDE)), _FEWEST_CELLS)

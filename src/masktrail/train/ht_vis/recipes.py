@@ -13,8 +13,11 @@ EPOCHS, QUICK_STEPS = 12, 3000
 class HtVisRecipe(Recipe):
     """The defaults are `quick`, for a few dozen labelled frames. `batch` counts frames."""
 
-    crop: int = choice(256, 0, *(side for side in range(64, 2049, 32) if side != 256))
-    """The side of the square crops. With 0, whole frames are shrunk to `longest_side`."""
+    crop: int = choice(256, 0, *(side for side in range(96, 2049, 32) if side != 256))
+    """The side of the square crops. With 0, whole frames are shrunk to `longest_side`.
+
+    At 64, P6 is one pixel, for which oneDNN's bfloat16 gradient is garbage.
+    """
     pairs: float = number(0.5, 0, 1)
     """The share of a batch that is pairs of adjacent frames. The rest are their own predecessors."""
     view: str = choice("auto", "top-down", "upright")

@@ -45,8 +45,8 @@ def prepare(workshop: Workshop) -> Task:
     longest = _longest_side(clips, recipe) if recipe.crop else _PAPER_SIDE
     levels = sum(REACH * stride <= recipe.crop for stride in STRIDES) or len(STRIDES)
     settings, recipe = workshop.configured(replace(base, longest_side=longest, levels=levels), recipe)
-    if not (recipe.crop or settings.longest_side >= 64):
-        raise MasktrailError("whole frames need a longest_side of 64 or more")
+    if not (recipe.crop or settings.longest_side >= 160):
+        raise MasktrailError("whole frames need a longest_side of 160 or more")
 
     network = HtVisNetwork(settings, len(classes))
     if start:

@@ -39,8 +39,10 @@ def validate(detector: HtVis, corpus: Corpus) -> tuple[Figures, HtVisSettings]:
     settings = detector.settings
     # Without a completely labelled region there are no false alarms to weigh.
     if figures["F1"] and any(example.complete for example in examples):
-        near_best = overlaps.comparison.prediction.score[overlaps.ranking][f1 > 0.99 * f1.max()]
-        threshold = np.clip((near_best.min() + near_best.max()) / 2, *_THRESHOLDS)
+        scores = np.append(overlaps.comparison.prediction.score[overlaps.ranking], _LEAST_SCORE)
+        near_best = np.flatnonzero(f1 > 0.99 * f1.max())
+        # The middle of the range of thresholds that do about equally well.
+        threshold = np.clip((scores[near_best[0]] + scores[near_best[-1] + 1]) / 2, *_THRESHOLDS)
         settings = replace(settings, min_score=round(float(threshold), 2))
     return figures, settings
 

@@ -70,12 +70,19 @@ class Director:
         star, unrest = self._cast(random, bool(skip)), random.random() ** recipe.steadiness
         course = self._course(random, star, frames, skip, unrest)
         # The target may stand in front of another picture, so that it cannot be found by what is around it.
-        lifted = random.random() < 0.35 * recipe.pasting
+        lifted = random.random() < 0.4 * recipe.pasting
         ground = self._course(random, self._cast(random, False), frames, 0, unrest) if lifted else course
+        if lifted and random.random() < 0.5:
+            # Ground that the memory has not seen, as when the camera moves on.
+            change = int(random.integers(1, frames))
+            ground = ground[:change] + self._course(random, self._cast(random, False), frames, 0, unrest)[change:]
         layers = [(star, course)] if lifted else []
         for chance, role in (0.25, star), (0.4 * objects, self._cast(random, False)):
             if random.random() < chance * recipe.pasting:
                 extra = role, self._course(random, role, frames, 0, unrest, aside=True)
+                if objects == 1 and random.random() < 0.5:
+                    # It comes into view after the first frame.
+                    extra[1][0] = role.example, placing(np.eye(2), (0, 0), (-1e6, 0))
                 layers.insert(int(random.integers(len(layers) + 1)), extra)
         others = [_Role(star.example, item.id) for item in star.example.objects if item.id != star.id]
         light, bent = Light.draw(random, 0.6), not skip and random.random() < 0.33 + 0.4 * recipe.pasting

@@ -9,7 +9,7 @@ from masktrail.core import Mask
 from masktrail.models.layers.basic import enlarged
 from masktrail.models.shape_motion.graphs.blocks import by_object
 from masktrail.models.shape_motion.graphs.network import ShapeMotionNetwork
-from masktrail.models.shape_motion.graphs.reading import affinity, aggregated
+from masktrail.models.shape_motion.graphs.reading import affinity, aggregated, weighed
 from masktrail.models.shape_motion.history import History
 from masktrail.models.shape_motion.settings import STRIDE
 from masktrail.train.shape_motion.recipes import hardest_share
@@ -32,7 +32,7 @@ def losses(
         others = masks[-1].sum(1, True) - masks[-1]
         values.append(network.value_encoder(pixels[time - 1], coarsest[time - 1], masks[-1], others))
         with torch.autocast(pixels.device.type, enabled=False):
-            weights = affinity(keys[time], torch.cat(keys[:time], 1)).softmax(-1)
+            weights = weighed(affinity(keys[time], torch.cat(keys[:time], 1)), network.key_encoder.stranger)
         readout = (weights[:, None] @ torch.cat(values, 2)).flatten(0, 1)
         previous = functional.avg_pool2d(masks[-1].detach(), 4)
         decoded = network.decode(readout, previous, _foreseen(network, masks), by_frame[time])

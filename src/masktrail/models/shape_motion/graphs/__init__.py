@@ -58,7 +58,7 @@ def build(network: ShapeMotionNetwork) -> dict[str, Graph]:
     graphs = {
         "encode": Graph(_Part(network, _encode), (pixels,)),
         "remember": Graph(_Part(network.value_encoder, _remember), (pixels, coarsest, masks, masks)),
-        "match": Graph(Match(top_k, settings.kernel), keys, exact=True),
+        "match": Graph(Match(top_k, settings.kernel, network.key_encoder.stranger), keys, exact=True),
         "decode": Graph(_Part(network, _decode), (*memory, *priors, *features)),
         "aggregate": Graph(_Part(nn.Identity(), _aggregate), (logits,), exact=True),
     }

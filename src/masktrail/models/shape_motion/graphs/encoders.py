@@ -8,7 +8,7 @@ from masktrail.models.layers.trunk import Trunk, standardised
 from masktrail.models.shape_motion.graphs.blocks import Fusion, by_object, for_each_object
 from masktrail.models.shape_motion.settings import KEY_WIDTH, ShapeMotionSettings
 
-_KEY_LENGTH = 10.0
+_KEY_LENGTH, _STRANGER = 10.0, -10.0
 
 
 class KeyEncoder(nn.Module):
@@ -24,7 +24,13 @@ class KeyEncoder(nn.Module):
         # A key begins as a projection of its own cell's features.
         self.key.weight.data.mul_(torch.tensor([[0.3, 0.3, 0.3], [0.3, 3, 0.3], [0.3, 0.3, 0.3]]))
         self.length = nn.Parameter(torch.ones(())) if self.lite else None
+        self.doubt = nn.Parameter(torch.ones(())) if self.lite else None
         self.query = scaled(conv(self.trunk.widths[-1], settings.width), 0.3)
+
+    @property
+    def stranger(self) -> Tensor | None:
+        """The affinity below which `lite` takes a cell to match nothing."""
+        return None if self.doubt is None else _STRANGER * self.doubt
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor, list[Tensor]]:
         """The keys (batch, cells, 64), the query feature, and the trunk's stem and three stages."""

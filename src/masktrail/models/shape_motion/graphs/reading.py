@@ -18,12 +18,24 @@ def affinity(query: Tensor, memory: Tensor) -> Tensor:
     return left @ (right / KEY_WIDTH**0.5).transpose(-1, -2)
 
 
+def weighed(scores: Tensor, stranger: Tensor | None) -> Tensor:
+    """Eq. 2, over the last axis. With the score of a `stranger`, a cell that matches nothing reads less.
+
+    Without it, ground that has just come into view reads the least bad match as if it were a good one.
+    """
+    if stranger is None:
+        return scores.softmax(-1)
+    return scores.softmax(-1) * (scores.logsumexp(-1, True) - stranger).sigmoid()
+
+
 class Match(nn.Module):
     """Eq. 2 as it is at inference, with top-k filtering and kernelized reading. All objects share it."""
 
-    def __init__(self, top_k: int, kernel: float) -> None:
+    def __init__(self, top_k: int, kernel: float, stranger: Tensor | None = None) -> None:
         super().__init__()
         self.top_k, self.kernel = top_k, kernel
+        self.stranger: Tensor | None
+        self.register_buffer("stranger", None if stranger is None else stranger.detach())
 
     def forward(self, query: Tensor, memory: Tensor, places: Tensor) -> tuple[Tensor, Tensor]:
         """The memory rows that each query cell reads, and their weights. `places` is (query cells, 2)."""
@@ -33,7 +45,7 @@ class Match(nn.Module):
             best = places[scores.argmax(0)]
             scores = scores + affinity(places, best) * (KEY_WIDTH**0.5 / (2 * self.kernel**2))
         scores, rows = scores.topk(self.top_k, 1)
-        return rows.int(), scores.softmax(1)
+        return rows.int(), weighed(scores, self.stranger)
 
 
 def aggregated(logits: Tensor) -> Tensor:
