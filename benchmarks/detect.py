@@ -23,6 +23,7 @@ from masktrail.detect.search import TILE
 from masktrail.detect.tiling import tiles_of
 from masktrail.formats import read
 from masktrail.metrics import score_mot, score_vis
+from masktrail.models.detector import DEFAULT_DETECTOR
 from masktrail.models.sam2 import DEFAULT_MODEL, Sam2
 from masktrail.models.sam2.boxes import masks_for_boxes
 from masktrail.motion import CameraMotion
@@ -34,9 +35,11 @@ VISDRONE_AS_COCO = {"pedestrian": "person", "people": "person", "van": "car", "m
 CELL = 540, 640
 
 
-def run_ours(video: Path, folder: Path, *options: str) -> tuple[Clip, float, float]:
+def run_ours(
+    video: Path, folder: Path, *options: str, model: str = DEFAULT_DETECTOR
+) -> tuple[Clip, float, float]:
     """The run, the command's seconds a frame with start-up and output files, and its peak memory in GB."""
-    command = "detect", video, "-o", folder, "--overwrite"
+    command = "detect", video, "-o", folder, "--overwrite", "--model", model
     # The models are converted on first use, which is not timed.
     masktrail(*command, "--frames", ":1", "--tile", "0")
     seconds, kib = masktrail(*command, *options)

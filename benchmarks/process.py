@@ -1,8 +1,12 @@
 """Whole processes, timed as a user meets them. Linux only."""
 
+import argparse
 import subprocess
 import sys
 import time
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 # Unlike getrusage, VmHWM leaves out the memory of the process that started this one.
 _MASKTRAIL = """import atexit, pathlib, masktrail.cli
@@ -24,3 +28,16 @@ def masktrail(*arguments: object, repeats: int = 1) -> tuple[float, int]:
     """The least wall seconds of a command, and its peak memory in KiB."""
     seconds, printed = python(_MASKTRAIL, *arguments, repeats=repeats)
     return seconds, int(printed.split()[-1])
+
+
+def run_parts(about: str, parts: dict[str, Callable[[Path, Path, str], None]], model: str | None) -> None:
+    """The command line of a model's benchmark. A part gets the data, a scratch folder and the model."""
+    parser = argparse.ArgumentParser(description=about)
+    parser.add_argument("parts", nargs="+", choices=parts)
+    parser.add_argument("--model", default=model, required=model is None)
+    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
+    arguments = parser.parse_args()
+    with TemporaryDirectory() as scratch:
+        for part in arguments.parts:
+            print(part, flush=True)
+            parts[part](arguments.data, Path(scratch), arguments.model)

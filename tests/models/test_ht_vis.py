@@ -31,8 +31,12 @@ def millions(settings, classes=40):
 def test_the_sizes_have_the_expected_parameters():
     baseline = replace(SIZES["paper"], compensation="none", memory=False)
     assert millions(baseline) == pytest.approx(33.3, abs=0.15)
-    assert millions(replace(baseline, compensation="shoc")) - millions(baseline) == pytest.approx(3.2, abs=0.1)
-    assert millions(replace(baseline, compensation="phoc")) - millions(baseline) == pytest.approx(3.3, abs=0.1)
+    assert millions(replace(baseline, compensation="shoc")) - millions(baseline) == pytest.approx(
+        3.2, abs=0.1
+    )
+    assert millions(replace(baseline, compensation="phoc")) - millions(baseline) == pytest.approx(
+        3.3, abs=0.1
+    )
     full_width = replace(baseline, memory=True, memory_width=512)
     assert millions(full_width) - millions(baseline) == pytest.approx(18.9, abs=0.1)
     assert 5.5 < millions(SIZES["lite"], 4) < 6.5

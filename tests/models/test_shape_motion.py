@@ -25,7 +25,9 @@ def logits_of(network, pixels, previous):
 
 def test_the_affinity_is_the_scaled_negative_squared_distance():
     query, memory = torch.randn(5, 64), torch.randn(7, 64)
-    torch.testing.assert_close(affinity(query, memory), -torch.cdist(query, memory).square() / 8, atol=1e-4, rtol=0)
+    torch.testing.assert_close(
+        affinity(query, memory), -torch.cdist(query, memory).square() / 8, atol=1e-4, rtol=0
+    )
 
 
 def test_top_k_keeps_the_nearest_keys_and_the_kernel_silences_a_far_look_alike():
@@ -44,7 +46,9 @@ def test_soft_aggregation_follows_its_formula():
     torch.testing.assert_close(found[0, :, 0, 0], odds / odds.sum())
 
 
-@pytest.mark.parametrize("changes", [{}, {"constraint": False}, {"refinement": False}, {"shape": False}], ids=str)
+@pytest.mark.parametrize(
+    "changes", [{}, {"constraint": False}, {"refinement": False}, {"shape": False}], ids=str
+)
 def test_the_two_modules_start_as_exact_no_ops_and_then_count(changes):
     torch.manual_seed(0)
     base = ShapeMotionNetwork(replace(SIZES["lite"], shape=False, motion=False)).eval()
@@ -65,7 +69,9 @@ def test_the_bank_learns_only_when_the_target_is_seen():
         module.zero_grad()
         module(planes, planes[:, -1, :1], target).sum().backward()
         assert (module.bank.grad is not None) == (target is not None)
-        assert [each.layers[0].weight.grad is not None for each in (module.prior, module.posterior)].count(True) == 1
+        assert [each.layers[0].weight.grad is not None for each in (module.prior, module.posterior)].count(
+            True
+        ) == 1
         assert encoder.layers[0].weight.grad.any()
 
 
@@ -74,7 +80,9 @@ def test_an_untrained_motion_module_predicts_constant_velocity(across, down, wid
     runtime, settings = PyTorchRuntime("cpu", exact=True), MotionSettings()
     predictor = MotionPredictor(64, runtime, runtime.step(graphs.foresee(MotionModule(settings), settings)))
     shape = np.tri(20, width, 3, bool)
-    *masks, following = (Mask.from_crop(shape, 60 + across * t, 60 + down * t, (150, 200)) for t in range(length + 1))
+    *masks, following = (
+        Mask.from_crop(shape, 60 + across * t, 60 + down * t, (150, 200)) for t in range(length + 1)
+    )
     assert predictor.predict(masks).iou(following) > 0.95
 
 
@@ -89,16 +97,23 @@ def test_a_checkpoint_in_stcns_layout_fills_the_base_network(data, tmp_path, cli
     arguments = "train", "shape-motion", "--data", labels, "--steps", 0, "--init", tmp_path / "stcn.pth"
     assert cli(*arguments, "-o", tmp_path / "model").code == 0
     ours = load_file(tmp_path / "model" / "model.safetensors")
-    plain = [name for name in weights if name.startswith(("decoder", "key_proj", "key_comp", "value_encoder.f"))]
+    plain = [
+        name for name in weights if name.startswith(("decoder", "key_proj", "key_comp", "value_encoder.f"))
+    ]
     sums = {float(value.double().sum()) for value in ours.values()}
     assert len(plain) == 42 and all(float(weights[name].double().sum()) in sums for name in plain)
-    for own, theirs in ("key_encoder.trunk.stages.layer1.2.", "key_encoder.res2.2."), ("value_encoder.trunk.", "value_encoder."):
+    for own, theirs in (
+        ("key_encoder.trunk.stages.layer1.2.", "key_encoder.res2.2."),
+        ("value_encoder.trunk.", "value_encoder."),
+    ):
         features = torch.randn(1, shapes[f"{theirs}conv1.weight"][1], 8, 8)
         raw = torch.conv2d(features, weights[f"{theirs}conv1.weight"], weights.get(f"{theirs}conv1.bias"))
         norm = [weights[f"{theirs}bn1.{part}"] for part in ("running_mean", "running_var", "weight", "bias")]
         folded = ours[f"{own}conv1.weight"] * ours[f"{own}conv1.gain"][:, None, None, None]
         expected = torch.nn.functional.batch_norm(raw, *norm)
-        torch.testing.assert_close(torch.conv2d(features, folded, ours[f"{own}conv1.bias"]), expected, atol=1e-3, rtol=1e-3)
+        torch.testing.assert_close(
+            torch.conv2d(features, folded, ours[f"{own}conv1.bias"]), expected, atol=1e-3, rtol=1e-3
+        )
 
     del weights["key_comp.bias"]
     torch.save(weights, tmp_path / "stcn.pth")

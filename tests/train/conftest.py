@@ -1,5 +1,4 @@
 import pytest
-
 from train.scenes import as_run
 
 

@@ -36,7 +36,9 @@ def video(folder, length=8, seed=0, kept=(1, 2, 3)):
         objects = ("disc", 20 + 3 * index, 22), ("disc", 108 - 3 * index, 72), ("block", 22, 78 - index)
         pixels, instances = scene(objects, seed)
         Image.fromarray(pixels).save(folder / f"{index:05d}.png")
-        frames.append(Frame(index, tuple(i for i in instances if i.id in kept), SIZE, name=f"{index:05d}.png"))
+        frames.append(
+            Frame(index, tuple(i for i in instances if i.id in kept), SIZE, name=f"{index:05d}.png")
+        )
     return Clip(folder.name, frames, folder, folder)
 
 

@@ -5,6 +5,7 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from train.scenes import as_run, video
 
 from masktrail.core import Instance, Mask, MasktrailWarning
 from masktrail.core.boxes import box_iou
@@ -23,7 +24,6 @@ from masktrail.train.ht_vis.losses import losses
 from masktrail.train.ht_vis.recipes import HtVisRecipe
 from masktrail.train.ht_vis.targets import assign, draw_batch
 from masktrail.train.shape_motion import filming, recipes
-from train.scenes import as_run, video
 
 PLAIN = HtVisRecipe(crop=128, light=0, copies=0, zoom=1, view="upright")
 
@@ -51,7 +51,10 @@ def pull_on_unlabelled_discs(classes, corpus):
         loss = losses(network, {name: torch.from_numpy(value) for name, value in batch.items()}, 0)["class"]
         gradient = torch.autograd.grad(loss, kept[-1])[0][:, fine, classes.index("disc")].numpy()
         red = (batch["pixels"][..., 0] > 200) & (batch["slots"] == 0)
-        whole = [torch.nn.functional.avg_pool2d(torch.tensor(each[None] * 1.0), 15, 1, 7)[0].numpy() for each in red]
+        whole = [
+            torch.nn.functional.avg_pool2d(torch.tensor(each[None] * 1.0), 15, 1, 7)[0].numpy()
+            for each in red
+        ]
         shown = ~np.array([(each > 0).mean() > 0 and (each[::8, ::8] > 0.9).mean() > 0.1 for each in whole])
         twins = (np.array(whole)[:, 4::8, 4::8] > 0.9).reshape(len(red), -1) & shown[:, None]
         pulls.append((twins.sum(), gradient[twins].clip(0).sum(), gradient[~twins].clip(0).sum()))
@@ -67,7 +70,9 @@ def test_an_unlabelled_twin_is_not_taught_as_background(tmp_path, monkeypatch):
 
 
 def test_a_class_that_one_source_never_labels_is_not_background_there(tmp_path):
-    classes, corpus = corpus_of(tmp_path, as_run(tmp_path, "discs", kept=(1, 2)), as_run(tmp_path, "blocks", kept=(3,)))
+    classes, corpus = corpus_of(
+        tmp_path, as_run(tmp_path, "discs", kept=(1, 2)), as_run(tmp_path, "blocks", kept=(3,))
+    )
     assert classes == ["block", "disc"]
     twins, on_twins, _ = pull_on_unlabelled_discs(classes, corpus)
     assert twins > 3 and on_twins == 0
@@ -109,9 +114,13 @@ def test_one_video_gives_up_its_end_and_classes_can_be_chosen_or_merged(labels):
 def test_masks_for_boxes_are_model_labelled_and_drawn_once(tmp_path, monkeypatch):
     clip, calls = video(tmp_path / "frames", 1, seed=5), []
     [frame] = clip.frames
-    boxed = replace(clip, frames=[replace(frame, instances=tuple(replace(i, mask=None) for i in frame.instances))])
+    boxed = replace(
+        clip, frames=[replace(frame, instances=tuple(replace(i, mask=None) for i in frame.instances))]
+    )
     monkeypatch.setattr(labelling, "Sam2", lambda *_: None)
-    monkeypatch.setattr(labelling, "masks_for_boxes", lambda *_: calls.append(1) or [i.mask for i in frame.instances])
+    monkeypatch.setattr(
+        labelling, "masks_for_boxes", lambda *_: calls.append(1) or [i.mask for i in frame.instances]
+    )
     for _ in range(2):
         [found] = add_masks([boxed])[0].frames
         assert found.instances == tuple(replace(item, model_labelled=True) for item in frame.instances)
@@ -127,7 +136,10 @@ def test_a_loose_box_is_kept_exactly_through_right_angles(quarters, mirror, zoom
 
 
 def test_boxes_go_to_the_level_of_their_size_and_the_smallest_wins():
-    places, boxes = locations((512, 512)), np.array([[100.0, 100, 130, 120], [90, 90, 140, 130], [50, 60, 360, 370]])
+    places, boxes = (
+        locations((512, 512)),
+        np.array([[100.0, 100, 130, 120], [90, 90, 140, 130], [50, 60, 360, 370]]),
+    )
     owners = assign(places, boxes)
     assert [set(places[owners == row, 2]) for row in (0, 2)] == [{8}, {32}]
     assert owners[(places == (116, 108, 8)).all(1)].tolist() == [0]
@@ -139,12 +151,14 @@ def test_simulated_clips_keep_labels_on_their_objects(tmp_path, labels, seed):
     director = Director(corpus, HtVisRecipe(crop=128, light=0, copies=2, view="top-down"), 0)
     shots = director.film(np.random.default_rng(seed), 3)
     assert not np.array_equal(shots[0].view.pixels, shots[1].view.pixels)
-    for shot, actor in ((shot, actor) for shot in shots for actor in shot.actors if actor.clear):
+    for shot, actor in [(each, actor) for each in shots for actor in each.actors if actor.clear]:
         inside = shot.view.slots == actor.slot
         assert np.median(shot.view.pixels[inside], 0).argmax() == (0 if actor.label == "disc" else 2)
         assert box_iou(Mask.from_array(inside).box, actor.box) > 0.45
 
-    director = filming.Director(corpus, recipes.ShapeMotionRecipe(crop=160), ShapeMotionSettings(short_side=160))
+    director = filming.Director(
+        corpus, recipes.ShapeMotionRecipe(crop=160), ShapeMotionSettings(short_side=160)
+    )
     pixels, masks = director.film(np.random.default_rng(seed), 3, 2, skip=seed % 2 * 3)
     assert masks[0, 0].any() and masks.sum(1).max() == 1
     hues = {np.median(p[m[0]], 0).argmax() for p, m in zip(pixels, masks, strict=True) if m[0].any()}
@@ -153,4 +167,6 @@ def test_simulated_clips_keep_labels_on_their_objects(tmp_path, labels, seed):
 
 def test_the_frame_skip_curriculum_and_the_bootstrapped_share():
     assert [recipes.largest_skip(done) for done in (0, 0.15, 0.25, 0.35, 0.5, 0.95)] == [5, 10, 15, 20, 25, 5]
-    assert [recipes.hardest_share(step / 150) for step in (0, 20, 45, 70, 150)] == pytest.approx([1, 1, 0.575, 0.15, 0.15])
+    assert [recipes.hardest_share(step / 150) for step in (0, 20, 45, 70, 150)] == pytest.approx(
+        [1, 1, 0.575, 0.15, 0.15]
+    )

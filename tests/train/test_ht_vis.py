@@ -5,29 +5,42 @@ import numpy as np
 import pytest
 from PIL import Image
 from safetensors.torch import load_file
+from train.scenes import SMALL, as_run, flags, scene
 
 from masktrail.core import Picture
 from masktrail.core.boxes import box_iou
 from masktrail.detect import DetectSession, detect_frames
 from masktrail.train import Options, Sources, train
-from train.scenes import SMALL, as_run, flags, scene
 
 
 @pytest.fixture(scope="module")
 def model(labels, tmp_path_factory):
     """`aerial`, fine-tuned onto classes that it never knew."""
     folder = tmp_path_factory.mktemp("model")
-    settings = {**SMALL["ht-vis"], "crop": 96, "light": 0.2, "zoom": 1.2, "warm_up": 0.1, "rate": 5e-4, "frozen_stages": 2}
-    trained = train("ht-vis", Sources(labels), folder, Options(init="aerial", steps=80, settings=settings))
+    settings = {
+        **SMALL["ht-vis"],
+        "crop": 96,
+        "light": 0.2,
+        "zoom": 1.2,
+        "warm_up": 0.1,
+        "view": "upright",
+        "frozen_stages": 2,
+    }
+    trained = train("ht-vis", Sources(labels), folder, Options(init="aerial", steps=150, settings=settings))
     assert trained.figures["AP50"] > 0.8
     return folder
 
 
 def moving(length=6):
-    return [scene([("disc", 30 + 6 * index, 60), ("block", 100, 25 + 4 * index)], seed=9) for index in range(length)]
+    return [
+        scene([("disc", 30 + 6 * index, 60), ("block", 100, 25 + 4 * index)], seed=9)
+        for index in range(length)
+    ]
 
 
-@pytest.mark.parametrize("options", [{"association": "paper"}, {"interval": 0}, {"device": "torch-cpu"}], ids=str)
+@pytest.mark.parametrize(
+    "options", [{"association": "paper"}, {"interval": 0}, {"device": "torch-cpu"}], ids=str
+)
 def test_a_fine_tuned_model_finds_outlines_and_tracks_its_new_classes(model, options):
     session, names = DetectSession(model=model, **options), set()
     for pixels, truth in moving():
@@ -68,11 +81,28 @@ def test_detect_explains_a_run_and_can_switch_the_memory_off(model, labels, tmp_
 
 
 def test_the_papers_size_and_recipe_train_and_run(labels, tmp_path, cli):
-    arguments = "--size", "paper", "--recipe", "paper", "--set=pretrained=none", "--set=longest_side=160", "--set=batch=2"
+    arguments = (
+        "--size",
+        "paper",
+        "--recipe",
+        "paper",
+        "--set=pretrained=none",
+        "--set=longest_side=160",
+        "--set=batch=2",
+    )
     assert cli("train", "ht-vis", "--data", labels, "-o", tmp_path, "--steps", 1, *arguments).code == 0
     settings = json.loads((tmp_path / "config.json").read_text())["settings"]
     assert (settings["nms"], settings["levels"], settings["backbone"]) == (0.3, 5, "resnet50")
-    assert len(list(detect_frames(labels.with_name("run-frames") / "00000.png", model=tmp_path, device="torch-cpu"))) == 1
+    assert (
+        len(
+            list(
+                detect_frames(
+                    labels.with_name("run-frames") / "00000.png", model=tmp_path, device="torch-cpu"
+                )
+            )
+        )
+        == 1
+    )
 
 
 def test_the_ablation_trains_and_scores_five_rows(tmp_path, cli):
@@ -81,12 +111,18 @@ def test_the_ablation_trains_and_scores_five_rows(tmp_path, cli):
     with pytest.MonkeyPatch.context() as patch:
         from masktrail.train.ht_vis import judging
 
-        patch.setattr(judging, "DetectSession", lambda **given: DetectSession(**{**given, "device": "torch-cpu"}))
-        result = cli("train", "ht-vis", "--data", *data, "-o", tmp_path / "rows", *arguments, *flags("ht-vis"))
+        patch.setattr(
+            judging, "DetectSession", lambda **given: DetectSession(**{**given, "device": "torch-cpu"})
+        )
+        result = cli(
+            "train", "ht-vis", "--data", *data, "-o", tmp_path / "rows", *arguments, *flags("ht-vis")
+        )
     rows = json.loads((tmp_path / "rows" / "ablation.json").read_text())
     assert result.code == 0 and all(name in result.out for name in rows)
     counts = [rows[name]["parameters"] for name in ("baseline", "shoc", "phoc", "phoc-memory")]
-    assert len(rows) == 5 and counts == sorted(set(counts)) and all(0 <= row["AP"] <= 1 for row in rows.values())
+    assert (
+        len(rows) == 5 and counts == sorted(set(counts)) and all(0 <= row["AP"] <= 1 for row in rows.values())
+    )
 
 
 @pytest.mark.parametrize(
@@ -101,6 +137,8 @@ def test_the_ablation_trains_and_scores_five_rows(tmp_path, cli):
 )
 def test_a_damaged_model_folder_gets_one_line(model, labels, tmp_path, cli, change, message):
     shutil.copy(model / "model.safetensors", tmp_path)
-    (tmp_path / "config.json").write_text(json.dumps(json.loads((model / "config.json").read_text()) | change))
+    (tmp_path / "config.json").write_text(
+        json.dumps(json.loads((model / "config.json").read_text()) | change)
+    )
     result = cli("detect", labels.with_name("run-frames"), "-o", tmp_path / "run", "--model", tmp_path)
     assert result.code == 1 and message in result.err and result.err.count("\n") == 1

@@ -9,13 +9,13 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from safetensors.torch import load_file
+from train.scenes import SMALL, as_run, flags
 
 from masktrail.core import MasktrailError
 from masktrail.train import Options, Sources, loop, train
 from masktrail.train.ht_vis import task as ht_vis
 from masktrail.train.schedule import Schedule
 from masktrail.train.task import Recipe, Stage
-from train.scenes import SMALL, as_run, flags
 
 
 def same_weights(first, second):
@@ -59,7 +59,10 @@ def test_a_loss_gone_nan_is_one_line_and_keeps_the_last_good_checkpoint(labels, 
     real = ht_vis.losses
 
     def spoilt(network, batch, done):
-        return {name: value * (torch.nan if done >= 0.5 else 1) for name, value in real(network, batch, done).items()}
+        return {
+            name: value * (torch.nan if done >= 0.5 else 1)
+            for name, value in real(network, batch, done).items()
+        }
 
     monkeypatch.setattr(ht_vis, "losses", spoilt)
     result = cli("train", "ht-vis", "--data", labels, "-o", tmp_path, "--steps", 6, *flags("ht-vis"))
@@ -76,9 +79,13 @@ def test_a_time_budget_ends_a_run_that_has_no_step_limit(labels, tmp_path):
 def test_two_processes_train_one_model(labels, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    launch = f"-m accelerate.commands.launch --multi_gpu --num_processes 2 --main_process_port {port} -m masktrail"
+    launch = (
+        f"-m accelerate.commands.launch --multi_gpu --num_processes 2 --main_process_port {port} -m masktrail"
+    )
     arguments = ["train", "ht-vis", "--data", labels, "--steps", "3", "--device", "cpu", *flags("ht-vis")]
-    done = subprocess.run([sys.executable, *launch.split(), *arguments, "-o", tmp_path / "two"], capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, *launch.split(), *arguments, "-o", tmp_path / "two"], capture_output=True, text=True
+    )
     assert done.returncode == 0, done.stderr
     assert done.stdout.count("M parameters, 3 steps") == 1
     assert json.loads(torch.load(tmp_path / "two" / "checkpoint.pt")["job"])["processes"] == 2
@@ -126,7 +133,9 @@ def test_bad_input_gets_one_line_and_makes_nothing(labels, tmp_path, cli, argume
 
 def test_no_labels_a_missing_image_and_a_taken_folder_are_refused(tmp_path, cli):
     def error(data):
-        return cli("train", "ht-vis", "--data", data, "-o", tmp_path / "model", "--steps", 1, *flags("ht-vis")).err
+        return cli(
+            "train", "ht-vis", "--data", data, "-o", tmp_path / "model", "--steps", 1, *flags("ht-vis")
+        ).err
 
     assert "has no labelled object" in error(as_run(tmp_path, "empty", kept=()))
     run = as_run(tmp_path)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from safetensors.torch import load_file
+from train.scenes import SIZE, SMALL, as_run, flags, scene
 
 from masktrail.core import Mask
 from masktrail.follow import FollowSession, Prompt
@@ -11,7 +12,6 @@ from masktrail.formats import read
 from masktrail.models.shape_motion import MotionPredictor
 from masktrail.train import Options, Sources, train
 from masktrail.train.shape_motion.tracks import at_constant_velocity
-from train.scenes import SIZE, SMALL, as_run, flags, scene
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +45,9 @@ def test_both_runtimes_follow_the_objects_alike(model, session):
     other = FollowSession(model=model, device="cpu")
     for index in range(7):
         pixels, truth = moving(index)
-        first, second = (masks_in(each.step(pixels, () if index else prompts(truth, 1, 2))) for each in (session, other))
+        first, second = (
+            masks_in(each.step(pixels, () if index else prompts(truth, 1, 2))) for each in (session, other)
+        )
         assert not (first[1] & first[2]).area
         assert all(first[id_].iou(truth[id_]) > 0.6 and first[id_].iou(second[id_]) > 0.9 for id_ in truth)
 
@@ -60,7 +62,9 @@ def test_objects_can_come_late_be_corrected_and_be_dropped(session):
     assert masks_in(session.prompt(*prompts(truth, 1)))[1] == truth[1]
     assert sorted(masks_in(session.drop(1))) == [2]
     pixels, truth = moving(4)
-    assert masks_in(session.step(pixels, taken=[truth[2]]))
+    taken = Mask.from_crop(truth[2].crop()[:10], *truth[2].box[:2], SIZE)
+    found = masks_in(session.step(pixels, taken=[taken]))
+    assert found[2].area and not (found[2] & taken).area
     assert not session.engine.bank.of(1)
 
 
@@ -80,13 +84,21 @@ def test_follow_takes_a_late_box_goes_backwards_and_explains(model, labels, tmp_
     for found, wanted in zip(read(tmp_path)[0].frames, truth.frames, strict=True):
         assert (found.instances[0].mask & wanted.instances[0].mask).area > 0.7 * wanted.instances[0].mask.area
     assert np.asarray(Image.open(tmp_path / "explain.png")).shape[1] > 5 * 480
-    assert "unknown setting 'width'" in cli("follow", frames, "-o", tmp_path / "x", "--model", model, "--box", "1,1,9,9", "--set", "width=64").err
+    assert (
+        "unknown setting 'width'"
+        in cli(
+            "follow", frames, "-o", tmp_path / "x", "--model", model, "--box", "1,1,9,9", "--set", "width=64"
+        ).err
+    )
 
 
 def test_the_motion_module_learns_from_masks_alone_and_starts_the_whole_network(labels, tmp_path):
     def growing(seed):
         rows, columns = np.indices(SIZE)
-        return [Mask.from_array(np.hypot(columns - 50 - seed - 2 * t, rows - 48) < (8 + seed) * 1.15**t) for t in range(6)]
+        return [
+            Mask.from_array(np.hypot(columns - 50 - seed - 2 * t, rows - 48) < (8 + seed) * 1.15**t)
+            for t in range(6)
+        ]
 
     lines = [
         f"{t} {1001 + seed} 1 {SIZE[0]} {SIZE[1]} {mask.to_rle()['counts']}"
@@ -107,8 +119,25 @@ def test_the_motion_module_learns_from_masks_alone_and_starts_the_whole_network(
 
 
 def test_the_papers_size_and_recipe_go_through_all_three_stages(labels, tmp_path, cli):
-    changes = {"motion_stage": 1, "static_stage": 1, "main_stage": 1, "static_batch": 1, "motion_width": 16, "width": 64}
-    arguments = "--size", "paper", "--recipe", "paper", "--steps", 3, "--held-out", 0, *flags("shape-motion", **changes)
+    changes = {
+        "motion_stage": 1,
+        "static_stage": 1,
+        "main_stage": 1,
+        "static_batch": 1,
+        "motion_width": 16,
+        "width": 64,
+    }
+    arguments = (
+        "--size",
+        "paper",
+        "--recipe",
+        "paper",
+        "--steps",
+        3,
+        "--held-out",
+        0,
+        *flags("shape-motion", **changes),
+    )
     result = cli("train", "shape-motion", "--data", labels, "-o", tmp_path, *arguments)
     assert result.code == 0 and all(f"{stage} losses" in result.out for stage in ("motion", "static", "main"))
 

@@ -39,9 +39,9 @@ class Bank:
         self._last.clear()
         for id_ in prompted:
             # The frames before a correction show the mistake that it corrects.
-            for earlier in self._regular:
-                earlier.values.pop(id_, None)
             self._prompted[id_] = kept_prompts([*self._prompted.get(id_, ()), entry])
+            for earlier in set(self._regular).difference(self._prompted[id_]):
+                earlier.values.pop(id_, None)
         if entry.values.keys() - prompted:
             (self._last if self._waited else self._regular).append(entry)
 

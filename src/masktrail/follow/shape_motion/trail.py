@@ -48,10 +48,15 @@ class Trail:
     def reach(self) -> np.ndarray:
         """The corners (2, 2) of a box that should hold the object in the next frame."""
         half = (self.sides / 2 + max(_MARGIN * self.extent, _LEAST_MARGIN)) * _WIDENING**self.lost
-        return np.array([self.centre - half, self.centre + half])
+        moved = self.centre - np.reshape(self.masks[-2].box, (2, 2)).mean(0) if len(self.masks) > 1 else 0
+        return np.array(
+            [self.centre - half + np.minimum(moved, 0), self.centre + half + np.maximum(moved, 0)]
+        )
 
 
-def window_for(trails: Collection[Trail], size: Size, settings: ShapeMotionSettings, wide: bool = False) -> Window:
+def window_for(
+    trails: Collection[Trail], size: Size, settings: ShapeMotionSettings, wide: bool = False
+) -> Window:
     """All objects share one window, and so one affinity. It has no more cells than the whole frame would.
 
     A `wide` one is for prompted frames: the more ground they show, the less is new when the objects move on.
@@ -65,7 +70,9 @@ def window_for(trails: Collection[Trail], size: Size, settings: ShapeMotionSetti
         wanted = settings.focus / np.median([trail.extent for trail in trails])
         needed = np.ptp(reaches, 0).clip(1)
         zoom = max(whole, min(wanted, _MOST_ZOOM, whole * np.sqrt(limit.prod() / needed.prod())))
-        needed = needed * np.clip(whole * np.sqrt(limit.prod() / needed.prod()) / zoom, 1, 2) if wide else needed
+        needed = (
+            needed * np.clip(whole * np.sqrt(limit.prod() / needed.prod()) / zoom, 1, 2) if wide else needed
+        )
         # Coarse steps, so that a runtime meets few shapes.
         step = 2
         cells = np.maximum(step * np.ceil(needed * zoom / (step * STRIDE)), _FEWEST_CELLS)

@@ -1,5 +1,9 @@
 """From the head's rows to objects: Fast NMS and spatial mask prediction."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +26,23 @@ def survivors(boxes: Floats, classes: NDArray[np.intp], threshold: float) -> NDA
     twins = (classes[first] == classes[second]) & (box_iou(boxes[first], boxes[second]) > threshold)
     alive[np.maximum(first, second)[twins]] = False
     return alive
+
+
+@dataclass(frozen=True)
+class Masks(Sequence[Mask]):
+    """The arguments of `assemble_mask` by object. A mask is drawn when it is asked for, as most never are."""
+
+    bases: Floats
+    cell: Floats
+    coefficients: Floats
+    boxes: Floats
+    size: Size
+
+    def __len__(self) -> int:
+        return len(self.boxes)
+
+    def __getitem__(self, row: Any) -> Any:
+        return assemble_mask(self.bases, self.cell, self.coefficients[row], self.boxes[row], self.size)
 
 
 def assemble_mask(bases: Floats, cell: Floats, coefficients: Floats, box: Floats, size: Size) -> Mask:

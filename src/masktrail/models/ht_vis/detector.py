@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from masktrail.core.settings import Changes
 from masktrail.models.findings import Findings
 from masktrail.models.folder import LAYERS, settings_of
-from masktrail.models.ht_vis.decoding import assemble_mask, survivors
+from masktrail.models.ht_vis.decoding import Masks, survivors
 from masktrail.models.ht_vis.settings import MULTIPLE, PADDING, STRIDES, HtVisSettings, carried, locations
 from masktrail.models.hub import Checkpoint
 from masktrail.runtime import Graph, Handle, Runtime, Step
@@ -78,11 +78,10 @@ class HtVis:
 
         last = np.array(seen[::-1]) // STRIDES[0] - 1
         x, y = ((boxes[:, :2] + boxes[:, 2:]) / (2 * STRIDES[0] * pixel)).astype(int).clip(0, last).T
-        draw = partial(assemble_mask, read(bases), pixel * settings.basis_stride)
         return Findings(
             boxes,
             scores[rows].astype(np.float64),
-            [draw(mix, box, size) for mix, box in zip(read(coefficients[rows]), boxes, strict=True)],
+            Masks(read(bases), pixel * settings.basis_stride, read(coefficients[rows]), boxes, size),
             read(embeddings[y * (last[0] + 1) + x]),
             partial(self.find, before=kept) if kept else None,
         )

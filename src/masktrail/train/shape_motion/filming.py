@@ -75,7 +75,9 @@ class Director:
         if lifted and random.random() < 0.5:
             # Ground that the memory has not seen, as when the camera moves on.
             change = int(random.integers(1, frames))
-            ground = ground[:change] + self._course(random, self._cast(random, False), frames, 0, unrest)[change:]
+            ground = (
+                ground[:change] + self._course(random, self._cast(random, False), frames, 0, unrest)[change:]
+            )
         layers = [(star, course)] if lifted else []
         for chance, role in (0.25, star), (0.4 * objects, self._cast(random, False)):
             if random.random() < chance * recipe.pasting:
