@@ -76,7 +76,9 @@ def _losses(
     network: MotionNetwork, batch: dict[str, Tensor], done: float, sees_target: bool
 ) -> dict[str, Tensor]:
     planes, (target, in_frame) = batch["planes"], batch["target"].chunk(2, 1)
-    logits = network.motion(planes, planes[:, -1, :1], target if sees_target else None).float()
+    logits = network.motion(
+        planes, batch["last"], functional.avg_pool2d(target, 2) if sees_target else None
+    ).float()
     with torch.autocast(logits.device.type, enabled=False):
         error = functional.binary_cross_entropy_with_logits(logits, target, in_frame)
         return {"with q" if sees_target else "with p": error + dice_loss(logits.sigmoid() * in_frame, target)}

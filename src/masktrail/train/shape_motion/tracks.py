@@ -10,7 +10,7 @@ from masktrail.models.shape_motion import MotionPredictor
 from masktrail.models.shape_motion.history import History, centroid
 from masktrail.models.shape_motion.settings import HISTORY
 from masktrail.train.data.canvas import Random, placing, spread, turning
-from masktrail.train.data.corpus import Corpus
+from masktrail.train.data.corpus import Corpus, Example
 from masktrail.train.task import Batch, Figures
 
 _SMALLEST = 30
@@ -24,40 +24,31 @@ class Tracks:
     """Each stretch of frames in which an object has a mask."""
 
     def __init__(self, corpus: Corpus) -> None:
-        stretches: list[Track] = []
-        for reel in corpus.reels:
-            running: dict[int, Track] = {}
-            for example in reel:
-                masks = {
-                    item.id: item.mask
-                    for item in example.objects
-                    if item.mask and item.mask.area >= _SMALLEST
-                }
-                running = {id_: running.get(id_, []) for id_ in masks}
-                for id_, track in running.items():
-                    stretches += [] if track else [track]
-                    track.append(masks[id_])
-        self.moving = [track for track in stretches if len(track) > 2]
-        self._still = [track[0] for track in stretches if len(track) <= 2]
-        if not stretches:
+        by_video = [_stretches(reel) for reel in corpus.reels]
+        if not any(by_video):
             raise MasktrailError("the motion module needs masks, and the labels have none")
-        # Long tracks would otherwise be all that is seen.
-        weights = np.sqrt([len(track) for track in self.moving])
-        self._weights = weights / weights.sum() if self.moving else weights
+        self._still = [track[0] for tracks in by_video for track in tracks if len(track) <= 2]
+        self._videos = [long for tracks in by_video if (long := [each for each in tracks if len(each) > 2])]
+        self.moving = [track for tracks in self._videos for track in tracks]
 
     def draw(self, random: Random, side: int, count: int) -> Batch:
-        """`planes` of `History`, and the `target`: the next mask and the frame, in the next window."""
-        planes, targets = [], []
+        """`planes` of `History` and, twice as fine, the `last` mask and the `target`: next mask and frame."""
+        samples = []
         for _ in range(count):
             simulate = not self.moving or (self._still and random.random() < 0.15)
             *masks, following = self._simulated(random) if simulate else self._real(random)
             history = History.of(masks)
-            steps = np.concatenate([history.planes(side), history.plane(following, 0, side)[None]])
-            if random.random() < 0.5:
-                steps = steps[..., ::-1] * np.array([1, 1, -1, 1], np.float32)[:, None, None]
-            planes.append(steps[:-1])
-            targets.append(steps[-1, :2])
-        return {"planes": np.stack(planes), "target": np.stack(targets)}
+            sample = (
+                history.planes(side),
+                history.plane(masks[-1], 1, 2 * side)[:1],
+                history.plane(following, 0, 2 * side)[:2],
+            )
+            for axis, chance in (-1, 0.5), (-2, 0.2):
+                if random.random() < chance:
+                    sample = np.flip(sample[0], axis), np.flip(sample[1], axis), np.flip(sample[2], axis)
+                    sample[0][:, 1 - axis] *= -1
+            samples.append(sample)
+        return dict(zip(("planes", "last", "target"), map(np.stack, zip(*samples, strict=True)), strict=True))
 
     def score(self, predictor: MotionPredictor) -> Figures:
         """The mean IoU of next masks: the module's, and those of two guesses that need no training."""
@@ -71,7 +62,10 @@ class Tracks:
         return dict(zip(names, np.mean(scores, 0).tolist(), strict=True))
 
     def _real(self, random: Random) -> Track:
-        track = self.moving[random.choice(len(self.moving), p=self._weights)]
+        # A video with a hundred cars would otherwise be all that is seen.
+        tracks = self._videos[random.integers(len(self._videos))]
+        weights = np.sqrt([len(each) for each in tracks])
+        track = tracks[random.choice(len(tracks), p=weights / weights.sum())]
         length = min(int(random.choice([3, 4, 5], p=(0.1, 0.1, 0.8))), len(track))
         stride = min(int(random.choice([1, 2, 3], p=(0.7, 0.2, 0.1))), (len(track) - 1) // (length - 1))
         start = random.integers(len(track) - stride * (length - 1))
@@ -88,6 +82,18 @@ class Tracks:
                 moved(mask, placing(turning(time * degrees, zoom**time), centre, centre + shift), mask.size)
             )
         return track if all(each.area for each in track) else [mask] * len(track)
+
+
+def _stretches(reel: list[Example]) -> list[Track]:
+    stretches: list[Track] = []
+    running: dict[int, Track] = {}
+    for example in reel:
+        masks = {item.id: item.mask for item in example.objects if item.mask and item.mask.area >= _SMALLEST}
+        running = {id_: running.get(id_, []) for id_ in masks}
+        stretches += [track for track in running.values() if not track]
+        for id_, track in running.items():
+            track.append(masks[id_])
+    return stretches
 
 
 def at_constant_velocity(masks: Sequence[Mask]) -> Mask:
