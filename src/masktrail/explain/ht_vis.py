@@ -42,13 +42,13 @@ def rows(run: Run, video: Video, checkpoint: Checkpoint) -> list[list[Panel]]:
 
 
 def _look(network: HtVisNetwork, pair: Pixels) -> tuple[int, NDArray[np.float32], NDArray[np.float32] | None]:
-    """Grad-CAM of the confident class logits, at the level that has most of them; and the offsets."""
+    """Grad-CAM of the confident logits on the class branch, at the level with most of them; the offsets."""
     levels: list[torch.Tensor] = []
 
-    def tap(_: object, inputs: tuple[torch.Tensor, list[torch.Tensor]]) -> None:
-        levels.extend(level.requires_grad_() for level in inputs[1])
+    def tap(_: object, inputs: tuple[torch.Tensor]) -> None:
+        levels.append(inputs[0].requires_grad_())
 
-    with network.head.register_forward_pre_hook(tap):
+    with network.head.logits.register_forward_pre_hook(tap):
         outputs = network(torch.from_numpy(pair), lambda features: features[[0, 0]])
     logits = outputs.predictions.logits[1].amax(1)
     confident = logits >= min(float(logits.detach().max()), 0)

@@ -75,7 +75,7 @@ SIZES = {
         bases=32,
         fine_bases=False,
         embedding=512,
-        memory_width=128,
+        memory_width=64,
         nms=0.3,
     ),
 }
