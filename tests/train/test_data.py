@@ -51,17 +51,14 @@ def pull_on_unlabelled_discs(classes, corpus):
         loss = losses(network, {name: torch.from_numpy(value) for name, value in batch.items()}, 0)["class"]
         gradient = torch.autograd.grad(loss, kept[-1])[0][:, fine, classes.index("disc")].numpy()
         red = (batch["pixels"][..., 0] > 200) & (batch["slots"] == 0)
-        whole = [
-            torch.nn.functional.avg_pool2d(torch.tensor(each[None] * 1.0), 15, 1, 7)[0].numpy()
-            for each in red
-        ]
-        shown = ~np.array([(each > 0).mean() > 0 and (each[::8, ::8] > 0.9).mean() > 0.1 for each in whole])
-        twins = (np.array(whole)[:, 4::8, 4::8] > 0.9).reshape(len(red), -1) & shown[:, None]
+        cover = torch.nn.functional.avg_pool2d(torch.tensor(red * 1.0), 15, 1, 7).numpy()
+        twins = (cover[:, 4::8, 4::8] > 0.9).reshape(len(red), -1)
         pulls.append((twins.sum(), gradient[twins].clip(0).sum(), gradient[~twins].clip(0).sum()))
     return np.sum(pulls, 0)
 
 
 def test_an_unlabelled_twin_is_not_taught_as_background(tmp_path, monkeypatch):
+    # A backdrop's streaks of red would be taken for discs below.
     monkeypatch.setattr(Director, "_distortion", lambda *_: placing(np.eye(2) / 6, (0, 0), (0, 0)))
     run = as_follow_run(tmp_path)
     twins, on_twins, elsewhere = pull_on_unlabelled_discs(*corpus_of(tmp_path, run))

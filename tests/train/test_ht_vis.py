@@ -11,6 +11,7 @@ from masktrail.core import Picture
 from masktrail.core.boxes import box_iou
 from masktrail.detect import DetectSession, detect_frames
 from masktrail.train import Options, Sources, train
+from masktrail.train.ht_vis import judging
 
 
 @pytest.fixture(scope="module")
@@ -105,18 +106,14 @@ def test_the_papers_size_and_recipe_train_and_run(labels, tmp_path, cli):
     )
 
 
-def test_the_ablation_trains_and_scores_five_rows(tmp_path, cli):
+def test_the_ablation_trains_and_scores_five_rows(tmp_path, cli, monkeypatch):
     data = [as_run(tmp_path, name, length=2) for name in "ab"]
     arguments = "--ablation", "--steps", 1, "--held-out", 0.5, "--device", "cpu", "--init", "aerial"
-    with pytest.MonkeyPatch.context() as patch:
-        from masktrail.train.ht_vis import judging
-
-        patch.setattr(
-            judging, "DetectSession", lambda **given: DetectSession(**{**given, "device": "torch-cpu"})
-        )
-        result = cli(
-            "train", "ht-vis", "--data", *data, "-o", tmp_path / "rows", *arguments, *flags("ht-vis")
-        )
+    # Converting five models for OpenVINO would be most of this test's time.
+    monkeypatch.setattr(
+        judging, "DetectSession", lambda **given: DetectSession(**given | {"device": "torch-cpu"})
+    )
+    result = cli("train", "ht-vis", "--data", *data, "-o", tmp_path / "rows", *arguments, *flags("ht-vis"))
     rows = json.loads((tmp_path / "rows" / "ablation.json").read_text())
     assert result.code == 0 and all(name in result.out for name in rows)
     counts = [rows[name]["parameters"] for name in ("baseline", "shoc", "phoc", "phoc-memory")]

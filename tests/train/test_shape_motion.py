@@ -10,7 +10,9 @@ from masktrail.core import Mask
 from masktrail.follow import FollowSession, Prompt
 from masktrail.formats import read
 from masktrail.models.shape_motion import MotionPredictor
+from masktrail.runtime import open_runtime
 from masktrail.train import Options, Sources, train
+from masktrail.train.shape_motion import judging
 from masktrail.train.shape_motion.tracks import at_constant_velocity
 
 
@@ -100,11 +102,7 @@ def test_the_motion_module_learns_from_masks_alone_and_starts_the_whole_network(
             for t in range(6)
         ]
 
-    lines = [
-        f"{t} {1001 + seed} 1 {SIZE[0]} {SIZE[1]} {mask.to_rle()['counts']}"
-        for seed in (0,)
-        for t, mask in enumerate(growing(seed))
-    ]
+    lines = [f"{t} 1001 1 {SIZE[0]} {SIZE[1]} {mask.to_rle()['counts']}" for t, mask in enumerate(growing(0))]
     (tmp_path / "masks.txt").write_text("\n".join(lines))
     options = Options(steps=60, settings={"batch": 4})
     train("motion", Sources(tmp_path / "masks.txt", held_out=0), tmp_path / "motion", options)
@@ -143,9 +141,6 @@ def test_the_papers_size_and_recipe_go_through_all_three_stages(labels, tmp_path
 
 
 def test_the_ablation_trains_and_scores_four_rows(tmp_path, cli, monkeypatch):
-    from masktrail.runtime import open_runtime
-    from masktrail.train.shape_motion import judging
-
     monkeypatch.setattr(judging, "open_runtime", lambda _: open_runtime("torch-cpu"))
     data = [as_run(tmp_path, name, length=4) for name in "ab"]
     arguments = "--ablation", "--steps", 1, "--held-out", 0.5, *flags("shape-motion")

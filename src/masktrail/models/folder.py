@@ -41,7 +41,7 @@ def find_trained(model: str | Path, *kinds: str) -> Checkpoint | None:
     if version is None:
         return None
     if version != FORMAT_VERSION:
-        raise MasktrailError(f"model {model} has format version {version}; upgrade masktrail to open it")
+        raise MasktrailError(f"model {model} has format version {version!r}; upgrade masktrail to open it")
     classes = config.get("classes")
     named = isinstance(classes, list) and all(isinstance(name, str) for name in classes)
     if kind not in list(_USES) or not named or not isinstance(config.get("settings"), dict):

@@ -25,6 +25,7 @@ from masktrail.train.workshop import Workshop, inherit, pretrain
 
 _STARTS = {"resnet18": "timm/resnet18.a1_in1k", "resnet50": "facebook/detr-resnet-50"}
 _PAPER_SIDE, _PAPER_WARM_UP = 640, 1000
+_WIDEST_AT_FULL_RATE = 96
 _SMALLEST = 24
 """Pixels that small objects keep when frames are shrunk so that large ones fit a crop."""
 
@@ -42,6 +43,9 @@ def prepare(workshop: Workshop) -> Task:
         steps = -(-2 * EPOCHS * sum(len(list(clip.frames)) for clip in clips) // recipe.batch)
         base = replace(base, nms=SIZES["paper"].nms)
         recipe = replace(recipe, warm_up=min(_PAPER_WARM_UP / steps, 0.25))
+    elif settings.width > _WIDEST_AT_FULL_RATE:
+        # Adam moves a wide layer's output further, and the basis masks then die in their ReLU.
+        recipe = replace(recipe, rate=1e-4, trunk_rate=0.5)
     longest = _longest_side(clips, recipe) if recipe.crop else _PAPER_SIDE
     levels = sum(REACH * stride <= recipe.crop for stride in STRIDES) or len(STRIDES)
     settings, recipe = workshop.configured(replace(base, longest_side=longest, levels=levels), recipe)
