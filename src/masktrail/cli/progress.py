@@ -26,7 +26,7 @@ def progress_bar() -> Iterator["Progress"]:
     def show(stage: str, done: int, total: int | None) -> None:
         if stage not in bars:
             close()
-            unit = "step" if stage.endswith("training") else "frame"
+            unit = "step" if stage == "training" else "frame"
             bars[stage] = tqdm(desc=stage, initial=done, total=total, unit=unit, smoothing=0.05, **pace)
         bars[stage].total = total
         bars[stage].update(done - bars[stage].n)

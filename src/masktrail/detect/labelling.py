@@ -59,6 +59,8 @@ def _bare(frame: Frame) -> list[int]:
 
 def _with_masks(network: Callable[[], Sam2], weights: str, frame: Frame, picture: Picture) -> Frame:
     instances, places = list(frame.instances), _bare(frame)
+    if not places:
+        return frame
     boxes = [instances[place].box for place in places]
     name = hashlib.sha256(repr((weights, boxes, picture.size)).encode() + picture.pixels.tobytes())
     file = user_cache_path("masktrail") / "masks" / f"{name.hexdigest()[:32]}.json"

@@ -54,9 +54,7 @@ class Output:
 
     def check_free(self) -> None:
         """Refuse a folder that cannot be written, or that holds a run which is to be left alone."""
-        home = next(path for path in self.run_file.absolute().parents if path.exists())
-        if not home.is_dir():
-            raise MasktrailError(f"{home} is a file, and a run needs a folder")
+        home = nearest_folder(Path(self.folder), "a run")
         if not os.access(home, os.W_OK):
             raise MasktrailError(f"{home} cannot be written to")
         if self.run_file.exists() and not (self.resume or self.overwrite):
@@ -78,3 +76,11 @@ class Output:
                 shutil.rmtree(path)
             else:
                 path.unlink(missing_ok=True)
+
+
+def nearest_folder(folder: Path, content: str) -> Path:
+    """`folder`, or the nearest one above it that exists. A file in the way of the `content` is refused."""
+    home = next(path for path in (folder.absolute(), *folder.absolute().parents) if path.exists())
+    if not home.is_dir():
+        raise MasktrailError(f"{home} is a file, and {content} needs a folder")
+    return home

@@ -12,6 +12,7 @@ from masktrail.core import MasktrailError
 from masktrail.formats.staging import staged
 from masktrail.models.folder import save_trained
 from masktrail.models.hub import CONFIG, WEIGHTS
+from masktrail.results.output import nearest_folder
 from masktrail.train.options import Options
 from masktrail.train.task import Figures, Task
 
@@ -31,9 +32,7 @@ class Standing:
 
 def check_folder(folder: Path, options: Options) -> None:
     """Refuse, before any work, a folder whose contents are to be left alone."""
-    home = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-    if not home.is_dir():
-        raise MasktrailError(f"{home} is a file, and a model needs a folder")
+    nearest_folder(folder, "a model")
     if options.overwrite or (options.resume and (folder / CHECKPOINT).exists()):
         return
     if taken := [name for name in (CHECKPOINT, WEIGHTS, CONFIG) if (folder / name).exists()]:

@@ -69,10 +69,10 @@ def window_for(
         reaches = np.concatenate([trail.reach for trail in trails]).clip(0, limit)
         wanted = settings.focus / np.median([trail.extent for trail in trails])
         needed = np.ptp(reaches, 0).clip(1)
-        zoom = max(whole, min(wanted, _MOST_ZOOM, whole * np.sqrt(limit.prod() / needed.prod())))
-        needed = (
-            needed * np.clip(whole * np.sqrt(limit.prod() / needed.prod()) / zoom, 1, 2) if wide else needed
-        )
+        affordable = whole * np.sqrt(limit.prod() / needed.prod())
+        zoom = max(whole, min(wanted, _MOST_ZOOM, affordable))
+        if wide:
+            needed = needed * np.clip(affordable / zoom, 1, 2)
         # Coarse steps, so that a runtime meets few shapes.
         step = 2
         cells = np.maximum(step * np.ceil(needed * zoom / (step * STRIDE)), _FEWEST_CELLS)

@@ -1,6 +1,6 @@
 """The motion module as a task of its own, and as the first stage of the whole network's."""
 
-from dataclasses import fields, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -27,12 +27,11 @@ def prepare(workshop: Workshop) -> Task:
     start = find_trained(options.init, "motion") if options.init else None
     if options.init and not start:
         raise MasktrailError(f"--init {options.init} is not the folder of a motion module")
-    whole, size = RECIPES[options.recipe], SIZES[options.size or "lite"]
+    size = SIZES[options.size or "lite"]
     base = (
         settings_of(start, MotionSettings()) if start else MotionSettings(size.motion_width, size.motion_side)
     )
-    common = Recipe(**{item.name: getattr(whole, item.name) for item in fields(Recipe)})
-    settings, recipe = workshop.configured(base, replace(common, rate=whole.motion_rate, batch=16))
+    settings, recipe = workshop.configured(base, RECIPES[options.recipe].for_motion())
     _, clips, held_clips = workshop.read(pictures=False)
     corpus, held = Corpus(clips, None), Corpus(held_clips, None)
     network = MotionNetwork(settings)

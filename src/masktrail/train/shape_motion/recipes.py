@@ -1,6 +1,6 @@
 """How the shape-and-motion network is taught."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
@@ -37,6 +37,11 @@ class ShapeMotionRecipe(Recipe):
     steadiness: float = number(1.0, 0, 4)
     """0 moves each frame of a clip on its own, as STCN does. More makes more clips like smooth video."""
     dice: float = number(1.0, 0, 10)
+
+    def for_motion(self) -> Recipe:
+        """How the motion module is taught, alone or as the first stage."""
+        common = {item.name: getattr(self, item.name) for item in fields(Recipe)}
+        return replace(Recipe(**common), rate=self.motion_rate, batch=16)
 
 
 RECIPES = {

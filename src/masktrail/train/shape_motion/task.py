@@ -125,6 +125,5 @@ def _stages(corpus: Corpus, recipe: ShapeMotionRecipe, settings: ShapeMotionSett
         Stage("main", recipe.main_stage, moving, objective, main_rate),
     ]
     if settings.motion and recipe.motion_stage:
-        own = replace(recipe, rate=recipe.motion_rate, batch=16)
-        stages.insert(0, motion_stage(Tracks(corpus), settings, own, recipe.motion_stage))
+        stages.insert(0, motion_stage(Tracks(corpus), settings, recipe.for_motion(), recipe.motion_stage))
     return [stage for stage in stages if stage.share]
