@@ -1,7 +1,7 @@
 """What every source of pictures offers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from masktrail.core import MasktrailError, Picture, Size, Span
@@ -16,7 +16,8 @@ class Video(ABC):
 
     `source` is safe to print and store. A `live` video can be read once, and has no `path` or `length`.
     `broke_off` says where and why the frames end early. Some breaks are only met while reading, and they
-    shorten `length`, so look at both again afterwards.
+    shorten `length`, so look at both again afterwards. `dropped` counts the frames that a live video has
+    passed over because its reader was behind.
     """
 
     name: str
@@ -26,6 +27,7 @@ class Video(ABC):
     path: Path | None = None
     length: int | None = None
     broke_off: str | None = None
+    dropped: int = 0
 
     @property
     def live(self) -> bool:
@@ -46,6 +48,9 @@ class Video(ABC):
             extent = f": its frames are 0 to {self.length - 1}" if self.length else ""
             raise MasktrailError(f"{self.source} has no frame {index}{extent}")
         return found
+
+    def keep(self, indices: Iterable[int]) -> None:  # noqa: B027
+        """Never drop these frames. Only a live video drops any."""
 
     def close(self) -> None:  # noqa: B027
         """Let go of a camera or a stream. Files and folders hold nothing open between passes."""
