@@ -58,7 +58,7 @@ def test_carrying_features_on_equals_seeing_both_frames(changes):
     network = shaken(HtVisNetwork(settings, 2))
     pair = torch.randint(0, 255, (2, *size, 3), dtype=torch.uint8)
     together = network(pair, lambda features: features[[0, 0]])
-    step, blank = OneFrame(network), [torch.zeros(shape) for shape in carried(settings, size)]
+    step, blank = OneFrame(network), [torch.zeros(shape) for shape in carried(settings, size).values()]
     kept = step(pair[:1], torch.ones(1), *blank)[5:]
     scores, distances, _, _, embeddings, *_ = step(pair[1:], torch.zeros(1), *kept)
     assert scores.shape == (len(locations(size)), 2)

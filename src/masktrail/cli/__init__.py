@@ -6,7 +6,7 @@ import warnings
 
 import typer
 
-from masktrail.cli import convert, demo, detect, evaluate, follow, train
+from masktrail.cli import convert, demo, detect, evaluate, export, follow, train
 from masktrail.core import MasktrailError, MasktrailWarning
 
 app = typer.Typer(
@@ -20,6 +20,7 @@ app.command()(demo.demo)
 app.command(cls=follow.FollowCommand)(follow.follow)
 app.command()(detect.detect)
 app.command(cls=train.TrainCommand)(train.train)
+app.command()(export.export)
 app.command()(convert.convert)
 app.command()(convert.info)
 app.command("eval")(evaluate.evaluate)

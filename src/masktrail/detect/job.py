@@ -32,24 +32,26 @@ def detect_frames(video: str | Path | int, *, frames: Span = EVERY_FRAME, **opti
 
 
 def detect_to_run(
-    video: str | Path | int,
+    video: str | Path | int | Video,
     output: Output | str | Path,
     *,
     frames: Span = EVERY_FRAME,
     lines: Sequence[Line] = (),
     zones: Sequence[Zone] = (),
     progress: Progress | None = None,
+    session: DetectSession | None = None,
     **options: Any,
 ) -> DetectSummary:
-    """Store a run and make its files. `options` are those of `DetectSession`.
+    """Store a run and make its files. `options` are those of `DetectSession`, unless a `session` is given.
 
     Lines and zones are counted on the finished run, so resuming it with others needs no detection.
     """
-    stills, tally = options.get("stills", False), Tally(lines, zones)
+    stills, tally = (session.choices if session else options).get("stills", False), Tally(lines, zones)
     if stills and (lines or zones):
         raise MasktrailError("lines and zones count objects that move, which unrelated stills cannot show")
-    with closing(open_video(video, stills=stills)) as footage:
-        session = DetectSession(**options)
+    with closing(video if isinstance(video, Video) else open_video(video, stills=bool(stills))) as footage:
+        session = session or DetectSession(**options)
+        session.reset()
         with Recorder(Output.of(output), footage, frames, session.choices, progress) as recorder:
             if lines or zones:
                 recorder.annotate = Tally(lines, zones).add_and_paint

@@ -17,7 +17,7 @@ from masktrail.models.hub import Checkpoint
 from masktrail.models.sam2 import DEFAULT_MODEL, Sam2
 from masktrail.models.sam2.boxes import masks_for_boxes
 from masktrail.results import Progress
-from masktrail.runtime import open_runtime
+from masktrail.runtime import Key, open_runtime
 
 
 def add_masks(
@@ -33,7 +33,7 @@ def add_masks(
     A clip's masks are drawn when its frames are first read, so a writer can refuse its path before that.
     They are kept in the user's cache, so the same pixels and boxes are not outlined twice.
     """
-    network, done = cache(lambda: Sam2(model, open_runtime(device))), count(1)
+    network, done = cache(lambda: Sam2(model, open_runtime(device, model=model))), count(1)
     weights = cache(lambda: Checkpoint.find(model).key())
     lengths = [sum(1 for _ in clip.frames) if any(map(_bare, clip.frames)) else 0 for clip in clips]
     total = sum(lengths)
@@ -57,7 +57,7 @@ def _bare(frame: Frame) -> list[int]:
     return [place for place, item in enumerate(frame.instances) if item.mask is None and not item.crowd]
 
 
-def _with_masks(network: Callable[[], Sam2], weights: str, frame: Frame, picture: Picture) -> Frame:
+def _with_masks(network: Callable[[], Sam2], weights: Key, frame: Frame, picture: Picture) -> Frame:
     instances, places = list(frame.instances), _bare(frame)
     if not places:
         return frame

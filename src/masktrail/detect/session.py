@@ -30,7 +30,7 @@ from masktrail.models.ht_vis import HtVis
 from masktrail.models.sam2 import DEFAULT_MODEL, Sam2
 from masktrail.models.sam2.boxes import masks_for_boxes
 from masktrail.motion import CameraMotion, compose
-from masktrail.runtime import open_runtime
+from masktrail.runtime import Runtime, open_runtime
 from masktrail.video.feeding import next_picture
 
 _SMALLEST_TILE = 128
@@ -58,7 +58,7 @@ class DetectSession:
         mask_model: str | Path = DEFAULT_MODEL,
         settings: Changes | None = None,
         association: str = "motion",
-        device: str = "auto",
+        device: str | Runtime = "auto",
     ) -> None:
         if min_score is not None and not 0 < min_score <= 1:
             raise MasktrailError(f"the least score is above 0 and at most 1, not {min_score:g}")
@@ -68,7 +68,8 @@ class DetectSession:
             raise MasktrailError(f"the interval is from 0 to 1 second, not {interval:g}")
         if association not in _TRACKERS:
             raise MasktrailError(f"unknown association {association!r}; choose {' or '.join(_TRACKERS)}")
-        self.runtime, self._mask_model, self._stills = open_runtime(device), mask_model, stills
+        self.runtime, self._device = open_runtime(device, model=model), device
+        self._mask_model, self._stills = mask_model, stills
         detector = self._open(model, settings)
         columns = choose_classes(detector.labels, classes)
         self._labels = [detector.labels[column] for column in columns]
@@ -91,7 +92,7 @@ class DetectSession:
         }
         """What decides the result, ready for JSON."""
         if not detector.draws_masks:
-            self._sam = Sam2(mask_model, self.runtime)
+            self._sam = self._open_sam()
         self._search = Search(detector, columns, min_score, tile)
         self._interval, self._tracker_class = interval, _TRACKERS[association]
         self.reset()
@@ -195,7 +196,10 @@ class DetectSession:
 
     @cached_property
     def _sam(self) -> Sam2:
-        return Sam2(self._mask_model, self.runtime)
+        return self._open_sam()
+
+    def _open_sam(self) -> Sam2:
+        return Sam2(self._mask_model, open_runtime(self._device, model=self._mask_model))
 
     def _outline(self, pixels: NDArray[np.uint8], boxes: Floats) -> list[Mask]:
         return masks_for_boxes(self._sam, pixels, boxes) if len(boxes) else []

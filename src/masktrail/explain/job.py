@@ -19,6 +19,7 @@ def check_explainable(model: str | Path, kind: str) -> Checkpoint:
     checkpoint = find_trained(model, kind)
     if checkpoint is None:
         raise MasktrailError(f"--explain shows the inside of a trained {kind} model, which {model} is not")
+    checkpoint.refuse_export()
     return checkpoint
 
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -36,7 +36,8 @@ def find_trained(model: str | Path, *kinds: str) -> Checkpoint | None:
         if model not in _SHIPPED:
             return None
         folder = _SHIPPED[str(model)]
-    config = Checkpoint.find(folder).config
+    checkpoint = Checkpoint.find(folder)
+    config = checkpoint.config
     version, kind = config.get("masktrail"), config.get("model")
     if version is None:
         return None
@@ -48,16 +49,23 @@ def find_trained(model: str | Path, *kinds: str) -> Checkpoint | None:
         raise MasktrailError(f"{folder / CONFIG} lacks the model's kind, classes or settings")
     if kind not in kinds:
         raise MasktrailError(f"model {model} is of the kind {kind}; {_USES[str(kind)]}")
-    return Checkpoint(str(model), folder, config)
+    return replace(checkpoint, name=str(model))
 
 
 def settings_of(checkpoint: Checkpoint, defaults: T, changes: Changes | None = None) -> T:
-    """The model's settings. `changes` may name those in their `RUN_TIME`, which need no other weights."""
+    """The model's settings. `changes` may name those in their `RUN_TIME`, which need no other weights.
+
+    Those in `IN_GRAPHS` are part of an export, and cannot be changed there.
+    """
     try:
         stored = changed(defaults, normalised(checkpoint.config["settings"], names_of(defaults)))
     except MasktrailError as error:
         raise MasktrailError(f"{checkpoint.folder / CONFIG}: {error}") from error
-    return changed(stored, normalised(changes or {}, list(getattr(defaults, "RUN_TIME", ()))))
+    settings = changed(stored, normalised(changes or {}, list(getattr(defaults, "RUN_TIME", ()))))
+    for name in getattr(defaults, "IN_GRAPHS", ()) if checkpoint.export else ():
+        if getattr(settings, name) != getattr(stored, name):
+            raise MasktrailError(f"{name} is built into the exported {checkpoint.name}; give --set to export")
+    return settings
 
 
 def refuse_settings(model: object, changes: Changes | None) -> None:

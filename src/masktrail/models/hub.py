@@ -9,23 +9,26 @@ from pathlib import Path
 from typing import Any
 
 from masktrail.core import MasktrailError
+from masktrail.runtime import Key
+from masktrail.runtime.exported import Export, find_export
 
 CONFIG, WEIGHTS = "config.json", "model.safetensors"
 
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """A `config.json` with safetensors weights beside it. `name` is what the user called it."""
+    """A `config.json` beside safetensors weights or an `export`. `name` is what the user called it."""
 
     name: str
     folder: Path
     config: dict[str, Any]
+    export: Export | None = None
 
     @classmethod
     def find(cls, model: str | Path, *more_files: str) -> "Checkpoint":
         """From a folder or a Hub name. The network is used only for files that are not in the Hub's cache."""
-        files = CONFIG, WEIGHTS, *more_files
-        folder = Path(model)
+        folder, export = Path(model), find_export(model)
+        files = (CONFIG,) if export else (CONFIG, WEIGHTS, *more_files)
         if not folder.is_dir():
             for file in files:
                 folder = _fetch(str(model), file).parent
@@ -33,18 +36,22 @@ class Checkpoint:
             if not (folder / file).is_file():
                 raise MasktrailError(f"model {model} has no {file}")
         try:
-            return cls(str(model), folder, dict(json.loads((folder / CONFIG).read_bytes())))
+            return cls(str(model), folder, dict(json.loads((folder / CONFIG).read_bytes())), export)
         except (TypeError, ValueError) as error:
             raise MasktrailError(f"{folder / CONFIG} is not a model's configuration: {error}") from error
 
-    def key(self, *code: Path) -> str:
-        """A text that changes with the checkpoint, and with the source in the folders `code` that runs it."""
+    def key(self, *code: Path, variant: object = None) -> Key:
+        """It changes with the checkpoint, the source in the folders `code` that runs it, and `variant`."""
+        if self.export:
+            return self.export
         weights = (self.folder / WEIGHTS).resolve()
         source = [path.read_bytes() for folder in code for path in sorted(folder.glob("*.py"))]
-        return repr((str(weights), weights.stat().st_size, weights.stat().st_mtime_ns, self.config, source))
+        file = str(weights), weights.stat().st_size, weights.stat().st_mtime_ns
+        return repr((*file, self.config, source)) + ("" if variant is None else f" {variant}")
 
     def weights(self) -> dict[str, Any]:
         """The tensors by name."""
+        self.refuse_export()
         from safetensors import SafetensorError
         from safetensors.torch import load_file
 
@@ -55,6 +62,7 @@ class Checkpoint:
 
     def load(self, model_class: Any, **options: Any) -> Any:
         """The transformers model in float32, ready for inference. Every weight must be in the file."""
+        self.refuse_export()
         import torch
         from safetensors import SafetensorError
 
@@ -72,6 +80,11 @@ class Checkpoint:
         if report["missing_keys"]:
             raise MasktrailError(f"model {self.name} lacks weights, such as {min(report['missing_keys'])}")
         return model.eval().requires_grad_(False)
+
+    def refuse_export(self) -> None:
+        """For work that needs the weights in torch."""
+        if self.export:
+            raise MasktrailError(f"model {self.name} is exported; this needs the model that it was made from")
 
 
 def _fetch(name: str, file: str) -> Path:

@@ -7,7 +7,7 @@ import torch
 from numpy.typing import NDArray
 
 from masktrail.core import MasktrailError
-from masktrail.runtime.base import Graph, Handle, Step
+from masktrail.runtime.base import Graph, Handle, Key, Step
 
 
 class PyTorchRuntime:
@@ -21,7 +21,7 @@ class PyTorchRuntime:
     def description(self) -> str:
         return f"PyTorch on {self._device}, {'bfloat16' if self._bfloat16 else 'float32'}"
 
-    def load(self, key: str, build: Callable[[], dict[str, Graph]]) -> dict[str, Step]:
+    def load(self, key: Key, build: Callable[[], dict[str, Graph]]) -> dict[str, Step]:
         return {name: self.step(graph) for name, graph in build().items()}
 
     def join(self, parts: Sequence[Handle]) -> Handle:

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
 from typing import TYPE_CHECKING
 
 from masktrail.core import MasktrailError
+from masktrail.core.extras import require
 from masktrail.results import Output
 from masktrail.train.data.sources import Sources
 from masktrail.train.options import Options, Trained
@@ -26,10 +26,7 @@ def train(kind: str, sources: Sources, folder: str | Path, options: Options | No
     start, folder, options = perf_counter(), Path(folder), options or Options()
     if kind not in KINDS:
         raise MasktrailError(f"unknown model {kind!r}; choose {', '.join(KINDS)}")
-    if not (find_spec("accelerate") and find_spec("tensorboard")):
-        raise MasktrailError(
-            'training needs the extra "train": in masktrail\'s folder, pip install ".[train]"'
-        )
+    require("train", "accelerate", "tensorboard")
     import torch
 
     from masktrail.train.checkpoint import check_folder

@@ -53,9 +53,9 @@ class HubDetector:
 
             return graphs.build(checkpoint, self._size, mean, deviation)
 
-        key = checkpoint.key(Path(__file__).parent / "graphs")
+        key = checkpoint.key(Path(__file__).parent / "graphs", variant=(self._size, mean, deviation))
         # Loaded on first use, so that a mistyped class is refused at once.
-        self._load = cache(lambda: runtime.load(f"{key} {self._size} {mean} {deviation}", build))
+        self._load = cache(lambda: runtime.load(key, build))
         self._runtime = runtime
 
     def find(self, pixels: NDArray[np.uint8]) -> Findings:

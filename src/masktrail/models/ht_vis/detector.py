@@ -44,7 +44,7 @@ class HtVis:
 
             return graphs.build(graphs.load(checkpoint, settings))
 
-        key = f"{checkpoint.key(Path(__file__).parent / 'graphs', LAYERS)} {settings.use_memory}"
+        key = checkpoint.key(Path(__file__).parent / "graphs", LAYERS, variant=settings.use_memory)
         step = cache(lambda: runtime.load(key, build)["find"])
         return cls(settings, tuple(checkpoint.config["classes"]), runtime, step)
 
@@ -62,7 +62,7 @@ class HtVis:
         settings, read, size = self.settings, self.runtime.read, (pixels.shape[0], pixels.shape[1])
         canvas, pixel = canvas_of(pixels, settings)
         seen = canvas.shape[0], canvas.shape[1]
-        state = before or [np.zeros(shape, np.float32) for shape in carried(settings, seen)]
+        state = before or [np.zeros(shape, np.float32) for shape in carried(settings, seen).values()]
         first = np.array([before is None], np.float32)
         scores, distances, coefficients, bases, embeddings, *kept = self.step()(canvas[None], first, *state)
 

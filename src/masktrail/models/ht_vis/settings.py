@@ -22,6 +22,7 @@ class HtVisSettings:
     """The defaults are the size `lite`."""
 
     RUN_TIME: ClassVar = "use_memory", "levels", "longest_side", "min_score", "nms", "most_objects"
+    IN_GRAPHS: ClassVar = ("use_memory",)
 
     backbone: str = choice("resnet18", "resnet50")
     """`resnet18` ends in two narrow blocks in place of its last stage."""
@@ -96,11 +97,11 @@ def locations(size: Size) -> NDArray[np.float32]:
     return np.concatenate(levels, dtype=np.float32)
 
 
-def carried(settings: HtVisSettings, size: Size) -> list[tuple[int, ...]]:
+def carried(settings: HtVisSettings, size: Size) -> dict[str, tuple[int, ...]]:
     """The shapes of the features that one frame of `size` hands to the next."""
-    shapes: list[tuple[int, ...]] = []
+    shapes: dict[str, tuple[int, ...]] = {}
     if settings.compensation != "none":
-        shapes.append((1, settings.width, *grid_of(size, STRIDES[settings.compensated])))
+        shapes["level"] = 1, settings.width, *grid_of(size, STRIDES[settings.compensated])
     if settings.memory and settings.use_memory:
-        shapes.append((1, 4 * settings.memory_width, *grid_of(size, STRIDES[0])))
+        shapes["memory"] = 1, 4 * settings.memory_width, *grid_of(size, STRIDES[0])
     return shapes

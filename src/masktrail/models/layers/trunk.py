@@ -14,7 +14,8 @@ WIDTHS = {"resnet18": (64, 128, 256, 512), "resnet50": (256, 512, 1024, 2048)}
 
 def standardised(pixels: Tensor) -> Tensor:
     """From uint8 RGB (batch, height, width, 3) to ImageNet's levels (batch, 3, height, width)."""
-    levels = pixels.permute(0, 3, 1, 2).float()
+    # TensorRT takes bytes only if the first thing done to them is a cast.
+    levels = pixels.float().permute(0, 3, 1, 2)
     return (levels - levels.new_tensor(_MEAN)[:, None, None]) / levels.new_tensor(_DEVIATION)[:, None, None]
 
 

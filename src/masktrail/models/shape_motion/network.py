@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -10,10 +11,14 @@ from numpy.typing import NDArray
 from masktrail.core.settings import Changes
 from masktrail.models.folder import LAYERS, settings_of
 from masktrail.models.hub import Checkpoint
+from masktrail.models.sam2 import DEFAULT_MODEL
 from masktrail.models.shape_motion.history import History
 from masktrail.models.shape_motion.predictor import GRAPHS
 from masktrail.models.shape_motion.settings import STRIDE, ShapeMotionSettings
 from masktrail.runtime import Graph, Handle, Runtime, Step
+
+OUTLINER = "outliner"
+"""The subfolder in which an export has its own SAM 2.1."""
 
 Maps = NDArray[np.float32]
 
@@ -34,9 +39,12 @@ class Encoded:
 
 @dataclass(frozen=True)
 class ShapeMotion:
+    """It follows masks only. `outliner` is the SAM 2.1 that makes one of a box or clicks."""
+
     settings: ShapeMotionSettings
     runtime: Runtime
     steps: dict[str, Step]
+    outliner: str | Path = DEFAULT_MODEL
 
     @classmethod
     def open(cls, checkpoint: Checkpoint, runtime: Runtime, changes: Changes | None = None) -> Self:
@@ -47,8 +55,9 @@ class ShapeMotion:
 
             return graphs.build(graphs.load(checkpoint, settings))
 
-        key = f"{checkpoint.key(GRAPHS, LAYERS)} {settings.top_k} {settings.kernel}"
-        return cls(settings, runtime, runtime.load(key, build))
+        key = checkpoint.key(GRAPHS, LAYERS, variant=(settings.top_k, settings.kernel))
+        own = checkpoint.folder / OUTLINER
+        return cls(settings, runtime, runtime.load(key, build), own if own.is_dir() else DEFAULT_MODEL)
 
     def encode(self, pixels: NDArray[np.uint8]) -> Encoded:
         keys, coarsest, *features = self.steps["encode"](pixels[None])

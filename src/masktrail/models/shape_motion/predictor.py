@@ -39,8 +39,8 @@ class MotionPredictor:
 
             return {"foresee": graphs.foresee(graphs.load(checkpoint, settings).motion, settings)}
 
-        runtime = open_runtime(device, exact=True)
-        steps = runtime.load(f"motion {checkpoint.key(GRAPHS, LAYERS)}", build)
+        runtime = open_runtime(device, exact=True, model=model)
+        steps = runtime.load(checkpoint.key(GRAPHS, LAYERS, variant="motion"), build)
         return cls(settings.motion_side, runtime, steps["foresee"])
 
     def predict(self, masks: Sequence[Mask]) -> Mask:

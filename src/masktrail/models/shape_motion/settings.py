@@ -33,6 +33,7 @@ class ShapeMotionSettings(MotionSettings):
         "short_side",
         "focus",
     )
+    IN_GRAPHS: ClassVar = "top_k", "kernel"
 
     backbone: str = choice("resnet18", "resnet50")
     """The key encoder. With `resnet50` the value encoder is a ResNet-18, and else four convolutions."""

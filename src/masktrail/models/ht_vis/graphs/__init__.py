@@ -42,9 +42,8 @@ def load(checkpoint: Checkpoint, settings: HtVisSettings) -> HtVisNetwork:
 
 def build(network: HtVisNetwork) -> dict[str, Graph]:
     size = 256, 384
-    state = [
-        Input((1, width, -rows, -columns)) for _, width, rows, columns in carried(network.settings, size)
-    ]
-    return {
-        "find": Graph(OneFrame(network), (Input((1, -size[0], -size[1], 3), "uint8"), Input((1,)), *state))
-    }
+    shapes = carried(network.settings, size)
+    state = [Input((1, width, -rows, -columns)) for _, width, rows, columns in shapes.values()]
+    inputs = Input((1, -size[0], -size[1], 3), "uint8"), Input((1,)), *state
+    names = f"pixels first {' '.join(shapes)} -> scores distances coefficients bases embeddings"
+    return {"find": Graph(OneFrame(network), inputs, names=" next_".join([names, *shapes]))}

@@ -37,7 +37,8 @@ def load(checkpoint: Checkpoint, settings: MotionSettings) -> Any:
 def foresee(motion: nn.Module, settings: MotionSettings) -> Graph:
     side = settings.motion_side
     inputs = Input((-2, HISTORY, 4, side, side)), Input((-2, 1, -side, -side))
-    return Graph(_Part(motion, lambda module, *masks: (module(*masks).sigmoid(),)), inputs)
+    part = _Part(motion, lambda module, *masks: (module(*masks).sigmoid(),))
+    return Graph(part, inputs, names="history last -> chances")
 
 
 def build(network: ShapeMotionNetwork) -> dict[str, Graph]:
@@ -55,12 +56,29 @@ def build(network: ShapeMotionNetwork) -> dict[str, Graph]:
     memory = Input((-cells, top_k), "int32"), Input((-cells, top_k)), Input((-6 * cells, settings.width))
     priors = Input((1, -2, -4 * rows, -4 * columns)), Input((1, -2, -rows, -columns))
     logits = Input((-2, 1, -4 * rows, -4 * columns))
+    shared = "query skip_8 skip_4" + " stream gradient" * settings.shape
+    decoded = "logits" + " edges shape_map" * settings.shape
     graphs = {
-        "encode": Graph(_Part(network, _encode), (pixels,)),
-        "remember": Graph(_Part(network.value_encoder, _remember), (pixels, coarsest, masks, masks)),
-        "match": Graph(Match(top_k, settings.kernel, network.key_encoder.stranger), keys, exact=True),
-        "decode": Graph(_Part(network, _decode), (*memory, *priors, *features)),
-        "aggregate": Graph(_Part(nn.Identity(), _aggregate), (logits,), exact=True),
+        "encode": Graph(_Part(network, _encode), (pixels,), names=f"pixels -> keys coarsest {shared}"),
+        "remember": Graph(
+            _Part(network.value_encoder, _remember),
+            (pixels, coarsest, masks, masks),
+            names="pixels coarsest masks others -> values",
+        ),
+        "match": Graph(
+            Match(top_k, settings.kernel, network.key_encoder.stranger),
+            keys,
+            exact=True,
+            names="keys memory_keys places -> rows weights",
+        ),
+        "decode": Graph(
+            _Part(network, _decode),
+            (*memory, *priors, *features),
+            names=f"rows weights memory_values previous foreseen {shared} -> {decoded}",
+        ),
+        "aggregate": Graph(
+            _Part(nn.Identity(), _aggregate), (logits,), exact=True, names="logits -> chances"
+        ),
     }
     return graphs | ({"foresee": foresee(network.motion, settings)} if network.motion else {})
 

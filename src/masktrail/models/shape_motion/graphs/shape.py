@@ -47,7 +47,7 @@ class ShapeStream(nn.Module):
         """The stream as far as all objects share it, and the picture's gradient."""
         stem, _, stride_8, stride_16 = stages
         shape = self.gates[1](self.gates[0](self.start(stem), stride_8, 2), stride_16, 4)
-        grey = nn.functional.avg_pool2d(pixels.permute(0, 3, 1, 2).float(), 2).mean(1, True)
+        grey = nn.functional.avg_pool2d(pixels.float().permute(0, 3, 1, 2), 2).mean(1, True)
         gradient = nn.functional.conv2d(grey, self.sobel, padding=1).float().square().sum(1, True).sqrt()
         return shape, nn.functional.avg_pool2d(gradient, 2)
 

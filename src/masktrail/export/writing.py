@@ -1,0 +1,88 @@
+"""One step as a graph with static shapes, and its weights in a file beside it."""
+
+import inspect
+import io
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import torch
+
+from masktrail.export.recording import Calls
+from masktrail.runtime import Graph
+from masktrail.runtime.exported import SUFFIXES, Port, StoredStep, shapes_of
+
+if TYPE_CHECKING:
+    from onnx import ModelProto
+
+OPSET = 17
+"""The first with both GridSample and LayerNormalization."""
+
+
+def write_step(calls: Calls, path: Path, int8: bool) -> StoredStep:
+    """The format is that of `path`, and the shapes are those of the step's last call."""
+    graph, results = calls.graph, calls.results(calls.last)
+    inputs, outputs = _names(graph, len(results))
+    in_onnx, model = path.suffix == SUFFIXES["onnx"][0], None
+    if int8 or in_onnx:
+        model = _traced(graph, inputs, outputs)
+    if model and int8:
+        from masktrail.export.quantising import quantise
+
+        quantise(model, calls.spread, fused_outputs=in_onnx)
+    if model and in_onnx:
+        from masktrail.runtime.onnx import onnx, reshape
+
+        reshape(model, shapes_of(calls.last), shapes_of(results))
+        onnx.save(model, path, save_as_external_data=True, location=path.stem + SUFFIXES["onnx"][1])
+    else:
+        from masktrail.runtime import openvino
+
+        ir = openvino.from_onnx(model.SerializeToString()) if model else openvino.converted(graph)
+        for port, name in zip([*ir.inputs, *ir.outputs], [*inputs, *outputs], strict=True):
+            port.set_names({name})
+        openvino.reshape(ir, shapes_of(calls.last))
+        openvino.save(ir, path)
+    ports = zip(inputs, graph.inputs, shapes_of(calls.last), strict=True)
+    return StoredStep(
+        tuple(Port(name, item.dtype, shape, item.free) for name, item, shape in ports), graph.exact
+    )
+
+
+def _names(graph: Graph, results: int) -> tuple[list[str], list[str]]:
+    inputs, _, outputs = graph.names.partition("->")
+    return (
+        inputs.split() or list(inspect.signature(graph.module.forward).parameters)[: len(graph.inputs)],
+        outputs.split() or [f"output_{place}" for place in range(results)],
+    )
+
+
+def _traced(graph: Graph, inputs: Sequence[str], outputs: Sequence[str]) -> "ModelProto":
+    """With its free sides open, so that the graph works its inner sizes out from whatever they are set to."""
+    from masktrail.runtime.onnx import onnx
+
+    file, example = io.BytesIO(), graph.example()
+    axes = {name: list(item.free) for name, item in zip(inputs, graph.inputs, strict=True)}
+    with warnings.catch_warnings(action="ignore"):
+        # The exporter that traces takes seconds, and sees the graph just as OpenVINO's converter does.
+        torch.onnx.export(
+            graph.module.eval(),
+            example,
+            file,  # type: ignore[arg-type]
+            input_names=inputs,
+            output_names=outputs,
+            dynamic_axes=axes,
+            opset_version=OPSET,
+            dynamo=False,
+        )
+    model = onnx.load_from_string(file.getvalue())
+    # An input that these settings leave unused is dropped, but callers pass every one.
+    kept = {port.name: port for port in model.graph.input}
+    model.graph.ClearField("input")
+    for name, tensor in zip(inputs, example, strict=True):
+        kind = onnx.helper.np_dtype_to_tensor_dtype(tensor.numpy().dtype)
+        model.graph.input.append(
+            kept.get(name) or onnx.helper.make_tensor_value_info(name, kind, [None] * tensor.ndim)
+        )
+    return model

@@ -1,0 +1,111 @@
+"""ONNX Runtime, for exported folders."""
+
+import os
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from masktrail.core import MasktrailError
+from masktrail.runtime.base import Graph, Key, OnHost, Step, thread_limit
+from masktrail.runtime.cache import cached
+from masktrail.runtime.exported import Export, Reshaping, Shapes
+
+# ONNX Runtime reports its use to Microsoft unless this is set before it is imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
+import onnx
+import onnxruntime
+
+_CPU, _CUDA, _TENSORRT = (f"{name}ExecutionProvider" for name in ("CPU", "CUDA", "Tensorrt"))
+_ANY_SHAPE = _CPU, _CUDA
+"""These are about as fast with free sides. The others compile a graph for its shapes."""
+_STATIC_GRAPHS = 4
+"""Of one step, kept loaded on those others. Each holds a copy of the weights."""
+_FATAL_ONLY = 4
+
+
+class OnnxRuntime(OnHost):
+    """`device` is `auto`, or an execution provider in any case, with or without the end of its name.
+
+    `cuda` and `tensorrt` take a GPU's number as in `cuda:1`. `int8` says that the model has such layers.
+    """
+
+    def __init__(self, device: str, int8: bool = False) -> None:
+        # Azure's calls remote models, and runs no operator itself.
+        providers = {_short(name): name for name in onnxruntime.get_available_providers()}
+        providers.pop("azure", None)
+        name, _, number = device.partition(":")
+        name = ("cuda" if "cuda" in providers else "cpu") if device == "auto" else _short(name)
+        if name not in providers or (number and not (number.isdecimal() and name in ("cuda", "tensorrt"))):
+            raise MasktrailError(f"this ONNX Runtime has no device {device!r}; choose {', '.join(providers)}")
+        self._provider, self._gpu, self._int8 = providers[name], number or "0", int8
+
+    @property
+    def description(self) -> str:
+        return f"ONNX Runtime on {_short(self._provider)}, {'int8 and ' * self._int8}float32"
+
+    def load(self, key: Key, build: Callable[[], dict[str, Graph]]) -> dict[str, Step]:
+        if not isinstance(key, Export):
+            # A second model that is not exported. Its handles are numpy arrays there too.
+            from masktrail.runtime.openvino import OpenVinoRuntime
+
+            return OpenVinoRuntime(exact=False).load(key, build)
+        kept = 0 if self._provider in _ANY_SHAPE else _STATIC_GRAPHS
+        return {
+            name: Reshaping(step, partial(self._stored, key.graph(name)), kept)
+            for name, step in key.steps.items()
+        }
+
+    def _stored(self, path: Path, shapes: Shapes) -> Step:
+        try:
+            model = onnx.load(path, load_external_data=False)
+            reshape(model, shapes)
+            session = open_session(model, path.parent, self._providers(path, shapes))
+        except Exception as error:  # Its errors have no other base in common.
+            raise MasktrailError(f"{path} does not load: {str(error).strip().splitlines()[0]}") from error
+        if self._provider not in session.get_providers():
+            raise MasktrailError(
+                f"ONNX Runtime cannot start {self._provider}; check its libraries and driver"
+            )
+        names = [port.name for port in model.graph.input]
+        return lambda *inputs: tuple(session.run(None, dict(zip(names, inputs, strict=True))))
+
+    def _providers(self, path: Path, shapes: Shapes) -> list[Any]:
+        """Each takes the operators that those before it leave."""
+        cuda = _CUDA, {"device_id": self._gpu}
+        if self._provider == _TENSORRT:
+            # Building an engine takes minutes. TensorRT would take one for a graph with other weights.
+            key = f"{path.resolve()} {path.stat().st_mtime_ns} {shapes} {onnxruntime.__version__}"
+            engines = {"trt_engine_cache_enable": True, "trt_engine_cache_path": str(cached(key, Path.touch))}
+            return [(_TENSORRT, cuda[1] | engines), cuda, _CPU]
+        return [cuda, _CPU] if self._provider == _CUDA else list(dict.fromkeys([self._provider, _CPU]))
+
+
+def open_session(model: onnx.ModelProto, folder: Path, providers: Sequence[Any] = (_CPU,)) -> Any:
+    """`folder` holds any weights that are not in `model`."""
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level, options.intra_op_num_threads = _FATAL_ONLY, thread_limit()
+    options.add_session_config_entry("session.model_external_initializers_file_folder_path", str(folder))
+    # Each step has threads of its own, which would otherwise spin through the next step's work.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    # Without VNNI, the quickest int8 products of an x86 CPU overflow.
+    options.add_session_config_entry("session.x64quantprecision", "1")
+    return onnxruntime.InferenceSession(model.SerializeToString(), options, providers, enable_fallback=0)
+
+
+def reshape(model: onnx.ModelProto, shapes: Shapes, results: Shapes | None = None) -> None:
+    """Declare the `shapes` of the graph's inputs, and those of its `results` if they are known."""
+    graph = model.graph
+    unknown = [(-1,) * len(port.type.tensor_type.shape.dim) for port in graph.output]
+    for port, shape in zip([*graph.input, *graph.output], [*shapes, *(results or unknown)], strict=True):
+        port.type.CopyFrom(
+            onnx.helper.make_tensor_type_proto(
+                port.type.tensor_type.elem_type, [side if side >= 0 else None for side in shape]
+            )
+        )
+    graph.ClearField("value_info")
+
+
+def _short(provider: str) -> str:
+    return provider.lower().removesuffix("executionprovider")
