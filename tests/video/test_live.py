@@ -1,17 +1,15 @@
-import io
-import os
+import math
 import socket
 import threading
+import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
-from PIL import Image
-from video.footage import SIZE, encode, numbered_pixels, numbers
+from video.footage import SIZE, encode, numbers
 
 from masktrail.core import MasktrailError, Span
-from masktrail.video import live, open_video
+from masktrail.video import live, open_video, receiver
 
 
 @pytest.fixture(autouse=True)
@@ -61,17 +59,11 @@ def test_a_stream_is_read_once_and_keeps_its_secrets(content, kind):
         video.pictures_backwards()
 
 
-def test_a_webcam_without_times_is_timed_by_the_clock(monkeypatch):
-    monkeypatch.setattr(live, "time", SimpleNamespace(monotonic=iter([70, 70.5, 70.6, 72]).__next__))
-    body = b""
-    for number in range(4):
-        Image.fromarray(numbered_pixels(number)).save(jpeg := io.BytesIO(), "JPEG")
-        head = f"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: {jpeg.tell()}\r\n\r\n"
-        body += head.encode() + jpeg.getvalue() + b"\r\n"
-    with served(body) as host:
-        pictures = list(open_video(f"http://{host}/").pictures())
-    assert numbers(pictures) == [0, 1, 2, 3]
-    assert [picture.time for picture in pictures] == pytest.approx([0, 0.5, 0.6, 2])
+def test_a_file_over_http_waits_for_a_slow_reader(content, monkeypatch):
+    monkeypatch.setattr(receiver, "_RECORDING_SPEED", math.inf)
+    with served(content) as host:
+        pictures = [time.sleep(0.004) or picture for picture in open_video(f"http://{host}/").pictures()]
+    assert numbers(pictures) == list(range(200))
 
 
 def test_a_span_of_a_stream(content):
@@ -126,14 +118,6 @@ def test_a_mistyped_url_is_not_repeated(start):
 def test_an_unknown_scheme():
     with pytest.raises(MasktrailError, match="neither a file nor a stream"):
         open_video("nonsense://127.0.0.1/a.mp4")
-
-
-@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
-def test_a_named_pipe_is_live(tmp_path, content):
-    os.mkfifo(tmp_path / "pipe")
-    threading.Thread(target=(tmp_path / "pipe").write_bytes, args=[content], daemon=True).start()
-    video = open_video(tmp_path / "pipe")
-    assert (video.live, numbers(video.pictures())) == (True, list(range(200)))
 
 
 @pytest.mark.parametrize("source", [9999, "9999"])

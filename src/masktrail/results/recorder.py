@@ -59,7 +59,7 @@ class Recorder:
             self._output.check_free()
             if self._output.resume and self._output.run_file.exists():
                 self._run = resources.enter_context(Run.open(self._output.run_file))
-                self._check_resumable(self._run.settings.get("job", {}))
+                self._check_resumable(self._run.settings)
             with suppress(MasktrailError), Run.open(self._output.run_file) as earlier:
                 self._made = earlier.settings.get("formats", [])
             self._output.check_files(self._made, self._video.path)
@@ -107,6 +107,9 @@ class Recorder:
         run, folder, formats = self.run, Path(self._output.folder), self._output.formats
         if self._video.broke_off:
             warnings.warn(f"{self._video.broke_off}; the frames before it are kept", MasktrailWarning, 2)
+        if dropped := self._video.dropped:
+            message = f"{dropped} of {dropped + len(run)} frames were dropped to keep up with"
+            warnings.warn(f"{message} {self._video.source}", MasktrailWarning, 2)
         run.update({"complete": True, "formats": sorted({*self._made, *formats})})
         for format in sorted(formats, key=lambda format: format == "overlay"):
             if format != "overlay":
@@ -117,9 +120,15 @@ class Recorder:
         files = self._output.run_file, *(path_in_run(format, folder) for format in formats)
         return Summary(folder, len(run), run.count_objects(), files, perf_counter() - self._started, runtime)
 
-    def _check_resumable(self, stored: dict[str, Any]) -> None:
+    def _check_resumable(self, settings: dict[str, Any]) -> None:
         if self._video.live:
             raise MasktrailError("a live video cannot be resumed; choose another folder")
+        if settings.get("edited"):
+            raise MasktrailError(
+                f"{self._output.folder} was edited in the studio, so it cannot be resumed; "
+                "masktrail convert makes its files"
+            )
+        stored = settings.get("job", {})
         for name, value in self._job.items():
             if stored.get(name) != value:
                 was = f" ({stored[name]})" if isinstance(stored.get(name), str | float) else ""

@@ -12,6 +12,7 @@ from av.stream import Disposition
 from masktrail.core import MasktrailError
 from masktrail.video.video import DEFAULT_FPS, check_size
 
+SILENCE = "it stopped answering"
 # FFmpeg would draw a text file as the screen of a terminal.
 _TEXT_FORMATS = {"tty", "bin", "xbin", "adf", "idf"}
 _NOT_FOOTAGE = Disposition.attached_pic | Disposition.timed_thumbnails
@@ -36,7 +37,7 @@ def open_container(address: str, source: str, **settings: Any) -> tuple[InputCon
 
 def reason(error: av.FFmpegError) -> str:
     """The cause alone, without the address that PyAV adds to it."""
-    return "it stopped answering" if isinstance(error, av.ExitError) else str(error.strerror)
+    return SILENCE if isinstance(error, av.ExitError) else str(error.strerror)
 
 
 def stated_fps(stream: av.VideoStream) -> float:

@@ -1,6 +1,7 @@
 """From a decoded frame to the pixels that a player shows."""
 
 from dataclasses import dataclass
+from fractions import Fraction
 
 import av
 import cv2
@@ -55,8 +56,8 @@ class Display:
     orientation: Orientation
 
     @classmethod
-    def of(cls, stream: av.VideoStream, first: av.VideoFrame, source: str) -> "Display":
-        width = max(1, round(first.width * float(stream.sample_aspect_ratio or 1)))
+    def of(cls, pixel_aspect: Fraction | None, first: av.VideoFrame, source: str) -> "Display":
+        width = max(1, round(first.width * float(pixel_aspect or 1)))
         display = cls((first.height, width), Orientation.of(first))
         check_size(display.size, source)
         return display

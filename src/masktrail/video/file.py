@@ -43,7 +43,7 @@ class VideoFile(Video):
             first = next(frames, None)
             if first is None:
                 raise MasktrailError(f"{source} holds no frame that can be decoded")
-            self._display = Display.of(stream, first, source)
+            self._display = Display.of(stream.sample_aspect_ratio, first, source)
             opening = [first.pts, *(frame.pts for frame in islice(frames, _OPENING_FRAMES - 1))]
         with self._opened() as opened:
             survey = Survey.of(*opened)
@@ -91,6 +91,9 @@ class VideoFile(Video):
                     spool.readinto(pixels.data)
                     yield Picture(index, time, pixels)
 
+    def keyframe(self, index: int) -> int:
+        return self._timeline.keyframe(index)
+
     @contextmanager
     def _opened(self) -> Iterator[tuple[InputContainer, av.VideoStream]]:
         # The prefix keeps FFmpeg from reading a colon in the name as a protocol.
@@ -103,12 +106,13 @@ class VideoFile(Video):
         if not wanted:
             return
         last, held = -1, None
-        for index, frame in self._decoded_around(wanted[0]):
+        for index, frame in self._decoded_around(wanted):
             if index <= last:
                 continue
-            if held is not None and index > last + 1:
-                if self._frame_threads:
+            if self._frame_threads:
+                if held is not None and bisect_right(wanted, last) != bisect_right(wanted, index - 1):
                     break
+            elif held is not None and index > last + 1:
                 lost = f"frames {last + 1} to {index - 1} are damaged, and frame {last} stands in for them"
                 warnings.warn(f"{self.source}: {lost}", MasktrailWarning, stacklevel=1)
                 yield from ((each, held) for each in range(last + 1, index) if each in wanted)
@@ -124,11 +128,12 @@ class VideoFile(Video):
         else:
             self._break_off(last + 1, "the rest cannot be decoded")
 
-    def _decoded_around(self, start: int) -> Iterator[tuple[int, av.VideoFrame]]:
-        """Frames with their numbers, from `start` or earlier to the end."""
+    def _decoded_around(self, wanted: range) -> Iterator[tuple[int, av.VideoFrame]]:
+        """Frames with their numbers, from the first `wanted` or earlier. Others may be left out."""
+        start = wanted[0]
         keyframe, retreat = self._timeline.keyframe(start), 1
         while True:
-            frames = self._decoded_from(keyframe)
+            frames = self._decoded_from(keyframe, wanted)
             first = next(frames, None)
             if first is not None and (first[0] <= start or keyframe == 0):
                 return chain([first], frames)
@@ -137,7 +142,7 @@ class VideoFile(Video):
             # A keyframe may be damaged, or only begin a gradual refresh whose first frames are withheld.
             keyframe, retreat = self._timeline.keyframe(keyframe - retreat), retreat * 2
 
-    def _decoded_from(self, keyframe: int) -> Iterator[tuple[int, av.VideoFrame]]:
+    def _decoded_from(self, keyframe: int, wanted: range) -> Iterator[tuple[int, av.VideoFrame]]:
         can_seek = keyframe > 0 and not self._timeline.numbered
         for margin in (0, _SEEK_MARGIN, None) if can_seek else (None,):
             with self._opened() as (container, stream):
@@ -146,11 +151,26 @@ class VideoFile(Video):
                     continue
                 if self._frame_threads:
                     stream.codec_context.thread_type = "AUTO"
+                    if stream.codec_context.name == "h264":
+                        packets = self._sparing(packets, stream, wanted)
                 for frame in decode(stream, packets):
                     index = self._timeline.index(frame.pts)
                     if index is not None and index >= keyframe:
                         yield index, frame
                 return
+
+    def _sparing(
+        self, packets: Iterator[av.Packet], stream: av.VideoStream, wanted: range
+    ) -> Iterator[av.Packet]:
+        """Have the decoder pass over frames that are neither wanted nor built upon by others.
+
+        Only H.264 marks those reliably: in HEVC, a higher temporal layer may still refer to them.
+        """
+        for packet in packets:
+            index = self._timeline.index(packet.pts)
+            is_needed = index is None or index in wanted or index > wanted[-1]
+            stream.codec_context.skip_frame = "DEFAULT" if is_needed else "NONREF"
+            yield packet
 
     def _packets_from(
         self, keyframe: int, container: InputContainer, stream: av.VideoStream, margin: int | None

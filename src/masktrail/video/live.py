@@ -1,82 +1,150 @@
-"""Cameras and streams: sources that can be read only once."""
+"""Cameras and streams: sources that can be read only once, and that do not wait for their reader."""
 
+import math
 import re
 import sys
 import time
-from collections.abc import Iterator
+import warnings
+import weakref
+from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any
 
 import av
 from av.device import enumerate_input_devices
 from av.video.reformatter import VideoReformatter
 
-from masktrail.core import MasktrailError, Picture, Span
-from masktrail.video.decoding import decode, open_container, reason, stated_fps
+from masktrail.core import MasktrailError, MasktrailWarning, Picture, Span
+from masktrail.video.decoding import decode, open_container
 from masktrail.video.display import Display
+from masktrail.video.receiver import Parcel, Receiver
 from masktrail.video.video import EVERY_FRAME, Video
 
 _SCHEMES = ("http", "https", "rtmp", "rtmps", "rtp", "rtsp", "rtsps", "srt", "tcp", "udp")
 _PATIENCE_SECONDS = 15.0
+# Networks deliver in bursts and models have slow frames, so this much delay drops nothing.
+_SLACK_SECONDS = 0.2
+# A backlog, as from loading the model, is worked off at this speed. One long jump would lose the objects.
+_CATCH_UP = 3
+# Decoding leaps to a keyframe that is at least this many packets ahead.
+_SHORTEST_LEAP = 30
+# A sender's clock that leaps ahead of ours by more than this has been set anew.
+_CLOCK_SLACK_SECONDS = 10.0
 
 
 class LiveVideo(Video):
-    """Frames count from the first one received. The latest is kept, so a look at frame 0 loses nothing."""
+    """Frames count from the first one received, whether or not they are dropped.
 
-    def __init__(self, address: str, name: str, source: str, **settings: Any) -> None:
+    The latest is kept, so a look at frame 0 loses nothing. A recording behind a URL or a pipe drops none.
+    """
+
+    def __init__(self, address: str, name: str, source: str, comes_back: bool, **settings: Any) -> None:
         self.name, self.source = name, source
-        self._container, self._stream = open_container(address, source, timeout=_PATIENCE_SECONDS, **settings)
-        self._tick = float(self._stream.time_base or 0)
-        self._fault: str | None = None
-        self._frames = decode(self._stream, self._packets())
+        connect = partial(open_container, address, source, timeout=_PATIENCE_SECONDS, **settings)
+        self._receiver = Receiver(connect, comes_back)
+        weakref.finalize(self, self._receiver.stop)
+        self._kept: set[int] = set()
+        self._index, self._time = 0, 0.0
+        self._horizon = -math.inf
+        """A frame is dropped if a later one was due by this moment."""
+        self._frames = self._decoded()
         first = next(self._frames, None)
         if first is None:
-            raise MasktrailError(f"{source} sent no frame: {self._fault or 'it ended at once'}")
-        self._display, self._reformatter = Display.of(self._stream, first, source), VideoReformatter()
-        self.size, self.fps = self._display.size, stated_fps(self._stream)
-        self._frame, self._index, self._time = first, 0, 0.0
-        self._start = time.monotonic()
+            raise MasktrailError(f"{source} sent no frame: {self._receiver.fault or 'it ended at once'}")
+        self._frame, self._parcel, _ = first
+        link = self._parcel.link
+        self._display = Display.of(link.aspect, self._frame, source)
+        self.size, self.fps, self._reformatter = self._display.size, link.fps, VideoReformatter()
 
     def pictures(self, span: Span = EVERY_FRAME) -> Iterator[Picture]:
         if span.start < self._index:
             raise MasktrailError(f"{self.source} is live, and its frame {span.start} has passed")
-        while True:
-            if self._index in span:
+        last = sys.maxsize if span.stop is None else span.indices(span.stop)[-1]
+        self.keep([span.start, last])
+        given, asked = span.start - span.step, time.monotonic()
+        while self._index <= last:
+            is_late = self._receiver.is_due(self._horizon) and self._index not in self._kept
+            if self._index in span and not is_late:
+                self.dropped += (self._index - given) // span.step - 1
+                given, started = self._index, asked
                 yield Picture(self._index, self._time, self._display.pixels(self._frame, self._reformatter))
-            if (span.stop is not None and self._index + 1 >= span.stop) or not self._advance():
+                asked = time.monotonic()
+                if not self._receiver.is_recording:
+                    # The wait for a frame that came late is no work to make up for.
+                    busy = asked - max(started, self._parcel.arrived)
+                    self._horizon = min(asked - _SLACK_SECONDS, self._parcel.due + _CATCH_UP * busy)
+            if self._index == last or not self._advance():
                 return
 
     def pictures_backwards(self, span: Span = EVERY_FRAME) -> Iterator[Picture]:
         raise MasktrailError(f"{self.source} is live, and cannot be read backwards")
 
+    def keep(self, indices: Iterable[int]) -> None:
+        self._kept.update(indices)
+
     def close(self) -> None:
         self._frames = iter(())
-        self._container.close()
+        self._receiver.stop()
 
     def _advance(self) -> bool:
-        frame = next(self._frames, None)
-        if frame is None:
-            self.close()
-            if self._fault:
-                self._break_off(self._index + 1, self._fault)
+        found = next(self._frames, None)
+        if found is None:
+            if self._receiver.fault:
+                self._break_off(self._index + 1, self._receiver.fault)
             return False
-        step = 0.0
-        if self._container.format.name == "mpjpeg":
-            # A webcam's run of JPEGs carries no times, and FFmpeg would number them at 25 a second.
-            step = time.monotonic() - self._start - self._time
-        elif frame.pts is not None and self._frame.pts is not None:
-            step = (frame.pts - self._frame.pts) * self._tick
-        # A sender that restarts sets its clock back.
-        self._time += step if step > 0 else 1 / self.fps
-        self._frame, self._index = frame, self._index + 1
+        frame, parcel, count = found
+        step = self._seconds_to(frame, parcel, count)
+        if parcel.link is not self._parcel.link:
+            message = f"{self.source} broke off after frame {self._index}, and was back {step:.1f} s later"
+            warnings.warn(message, MasktrailWarning, stacklevel=1)
+        self._frame, self._parcel = frame, parcel
+        self._index, self._time = self._index + count, self._time + step
         return True
 
-    def _packets(self) -> Iterator[av.Packet]:
-        try:
-            yield from (packet for packet in self._container.demux(self._stream) if packet.size)
-        except av.FFmpegError as error:
-            self._fault = reason(error)
-        except IndexError:
-            pass  # PyAV trips at the very end of a source in which a new stream has appeared.
+    def _seconds_to(self, frame: av.VideoFrame, parcel: Parcel, count: int) -> float:
+        """By the sender's clock where that can be believed, and else by ours."""
+        link, waited = parcel.link, parcel.arrived - self._parcel.arrived
+        if link.format == "mpjpeg" and not link.states_length:
+            # A webcam's run of JPEGs carries no times, and FFmpeg would number them at 25 a second.
+            return max(waited, 1e-3)
+        if frame.pts is not None and self._frame.pts is not None:
+            step = frame.pts * link.tick - self._frame.pts * self._parcel.link.tick
+            if step > 0 and (self._receiver.is_recording or step < waited + _CLOCK_SLACK_SECONDS):
+                return step
+        is_break = link is not self._parcel.link or waited > count / self.fps + 1
+        return waited if is_break and not self._receiver.is_recording else count / self.fps
+
+    def _decoded(self) -> Iterator[tuple[av.VideoFrame, Parcel, int]]:
+        """Each frame, the parcel that completed it, and how many frames it lies after the one before."""
+        parcel, count = self._receiver.take(), 1
+
+        def stretch() -> Iterator[av.Packet]:
+            """The packets up to a new connection or a leap, which a decoder must not be led across."""
+            nonlocal parcel, latest, leap
+            while parcel and parcel.link is latest.link and not leap:
+                latest = parcel
+                yield parcel.packet
+                leap = self._leap()
+                parcel = self._receiver.take()
+
+        while parcel:
+            latest, leap = parcel, 0
+            for frame in decode(latest.link.stream, stretch()):
+                yield frame, latest, count
+                count = 1
+            latest.link.stream.codec_context.flush_buffers()
+            count += leap
+
+    def _leap(self) -> int:
+        """Pass over late packets without decoding them, as decoding alone may be too slow to keep up."""
+        count = self._receiver.before_keyframe(self._horizon)
+        # A few frames more are still inside the decoder.
+        reach = self._index + count + _SHORTEST_LEAP
+        if count < _SHORTEST_LEAP or any(self._index < index < reach for index in self._kept):
+            return 0
+        for _ in range(count):
+            self._receiver.take()
+        return count
 
 
 def open_camera(index: int) -> LiveVideo:
@@ -89,7 +157,9 @@ def open_camera(index: int) -> LiveVideo:
         if not 0 <= index < len(names):
             raise MasktrailError(f"camera {index} cannot be opened: there are {len(names)}, counted from 0")
         address, kind = f"video={names[index]}", "dshow"
-    return LiveVideo(address, f"camera{index}", f"camera {index}", format=kind, options=options)
+    return LiveVideo(
+        address, f"camera{index}", f"camera {index}", comes_back=True, format=kind, options=options
+    )
 
 
 def open_stream(scheme: str, rest: str) -> LiveVideo:
@@ -98,9 +168,17 @@ def open_stream(scheme: str, rest: str) -> LiveVideo:
     source = f"{scheme}://{host or '...'}"
     if scheme not in _SCHEMES:
         raise MasktrailError(f"{source} is neither a file nor a stream ({', '.join(_SCHEMES)})")
-    # Over UDP, every packet that arrives while the reader is busy would be lost.
-    options = {"rtsp_flags": "prefer_tcp", "overrun_nonfatal": "1"}
-    return LiveVideo(f"{scheme}://{rest}", re.sub(r":\d+$", "", host) or "stream", source, options=options)
+    options = {
+        "rtsp_flags": "prefer_tcp",  # UDP loses packets, and with them pictures up to the next keyframe.
+        "overrun_nonfatal": "1",
+        # FFmpeg would hold back up to 5 s of packets to study them, and their times of arrival would be lost.
+        "analyzeduration": "100000",
+        "fpsprobesize": "0",
+        "reconnect": "1",  # A file over HTTP goes on at the byte where it broke off.
+        "reconnect_delay_max": "4",
+    }
+    name = re.sub(r":\d+$", "", host) or "stream"
+    return LiveVideo(f"{scheme}://{rest}", name, source, comes_back=True, options=options)
 
 
 def _host(rest: str) -> str:

@@ -45,7 +45,7 @@ def _open_path(path: Path, source: str, stills: bool) -> Video:
             raise MasktrailError(f"{source} holds no images")
         return ImageSequence(path, source, files, stills)
     if path.is_fifo():
-        return LiveVideo(f"file:{path}", path.stem, source)
+        return LiveVideo(f"file:{path}", path.stem, source, comes_back=False)
     if camera := re.fullmatch(r"/dev/video([0-9]+)", str(path.resolve())):
         return open_camera(int(camera[1]))
     if not path.stat().st_size:

@@ -49,6 +49,10 @@ class Video(ABC):
             raise MasktrailError(f"{self.source} has no frame {index}{extent}")
         return found
 
+    def keyframe(self, index: int) -> int:
+        """The nearest frame at or before `index` that can be had without decoding any other."""
+        return index
+
     def keep(self, indices: Iterable[int]) -> None:  # noqa: B027
         """Never drop these frames. Only a live video drops any."""
 
