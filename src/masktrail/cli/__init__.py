@@ -6,7 +6,7 @@ import warnings
 
 import typer
 
-from masktrail.cli import convert, demo, detect, evaluate, export, follow, train
+from masktrail.cli import batch, convert, demo, detect, evaluate, export, follow, studio, train
 from masktrail.core import MasktrailError, MasktrailWarning
 
 app = typer.Typer(
@@ -19,8 +19,10 @@ app = typer.Typer(
 app.command()(demo.demo)
 app.command(cls=follow.FollowCommand)(follow.follow)
 app.command()(detect.detect)
+app.command()(studio.studio)
 app.command(cls=train.TrainCommand)(train.train)
 app.command()(export.export)
+app.add_typer(batch.app, name="batch")
 app.command()(convert.convert)
 app.command()(convert.info)
 app.command("eval")(evaluate.evaluate)

@@ -52,15 +52,12 @@ def convert(
 
     target = chosen(target, WRITABLE)
     clips = read(source, format, like=read(like) if like else None, media=video)
-    with progress_bar() as progress:
+    with progress_bar(resumable=False) as progress:
         if add_masks:
             from masktrail import detect
 
             clips = detect.add_masks(clips, device=device, progress=progress)
-        try:
-            written = write(clips, target, output, overwrite=overwrite)
-        except KeyboardInterrupt:  # The bar would offer --resume, which only runs have.
-            raise typer.Exit(130) from None
+        written = write(clips, target, output, overwrite=overwrite)
     print(f"wrote {several(len(clips), 'image' if clips[0].still else 'video')} as {target} to {written}")
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from masktrail.cli import options
-from masktrail.cli.follow import _typed_prompt as typed_prompt
+from masktrail.cli.follow import typed_prompt
 from masktrail.cli.progress import progress_bar, several
 from masktrail.core import MasktrailError, Size, Span
 
@@ -65,7 +65,7 @@ def export(
     trial = exporting.Trial(
         clip, Span.parse(frames), prompts or boxes, gt, stills, _size(size) if size else None
     )
-    with progress_bar() as progress:
+    with progress_bar(resumable=False) as progress:
         report = exporting.export(
             model,
             output,
@@ -98,6 +98,8 @@ def _show(report: "Report", clip: str) -> None:
             f"int8 costs {cost.float32 - cost.int8:.1f} points of {cost.measure} against {truth} in {where}: "
             f"{cost.int8:.1f}, from {cost.float32:.1f}"
         )
+        if not cost.labelled:
+            typer.echo("That counts every change as a loss. To score against true labels, add --gt.")
     elif run.masks:
         ids = "the same ids" if run.same_ids else "other ids"
         typer.echo(f"In {where}: {ids} as in PyTorch, and a mask IoU of {run.iou:.4f}")

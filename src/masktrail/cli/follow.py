@@ -85,11 +85,7 @@ def follow(
         else:
             with closing(open_video(video)) as footage:
                 given = _from_files(prompts, mask or [], footage)
-                typed = {"--box": iter(box or ()), "--point": iter(point or ())}
-                for id_, name in enumerate(
-                    context.meta[_ORDER], max((item.id for item in given), default=0) + 1
-                ):
-                    given.append(_typed_prompt(id_, name, next(typed[name])))
+                given += typed_prompts(context, box, point, max((item.id for item in given), default=0) + 1)
                 given = given or (stored_prompts(output) if resume and place.run_file.exists() else [])
                 given = list(first_of_each(given)) if first else given
                 summaries = [follow_to_run(footage, given, place, progress=progress, **choices)]
@@ -115,7 +111,17 @@ def _from_files(file: Path | None, masks: list[str], video: "Video") -> list["Pr
     return prompts
 
 
-def _typed_prompt(id_: int, option: str, text: str) -> "Prompt":
+def typed_prompts(
+    context: typer.Context, boxes: list[str] | None, points: list[str] | None, first_id: int = 1
+) -> list["Prompt"]:
+    """The boxes and points of a `FollowCommand`, numbered in the order in which they were typed."""
+    typed = {"--box": iter(boxes or ()), "--point": iter(points or ())}
+    return [
+        typed_prompt(id_, name, next(typed[name])) for id_, name in enumerate(context.meta[_ORDER], first_id)
+    ]
+
+
+def typed_prompt(id_: int, option: str, text: str) -> "Prompt":
     from masktrail.follow import Prompt
 
     frame, rest = _frame_and_rest(text)

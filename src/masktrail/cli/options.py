@@ -21,7 +21,9 @@ Source = Annotated[
     ),
 ]
 Folder = Annotated[Path, typer.Option("--output", "-o", metavar="RUN", help="The folder for the results.")]
-Model = Annotated[str, typer.Option(metavar="NAME|DIR", help="A Hugging Face Hub name, or a folder.")]
+Model = Annotated[
+    str, typer.Option(metavar="NAME|DIR", help="A Hugging Face Hub name, or a trained or exported folder.")
+]
 Frames = Annotated[
     str,
     typer.Option(metavar="START:STOP[:STEP]", show_default=False, help="Only these frames, counted from 0."),
@@ -41,7 +43,14 @@ Settings = Annotated[
 Explain = Annotated[
     bool, typer.Option("--explain", help="Draw what a trained model sees, in RUN/explain.png.")
 ]
-Device = Annotated[str, typer.Option(metavar="D", help="auto, cpu, cuda, cuda:N, mps or torch-cpu.")]
+Device = Annotated[
+    str,
+    typer.Option(
+        metavar="D",
+        help="auto, cpu, cuda, cuda:N, mps, torch-cpu, or an ONNX export's execution provider. "
+        "Add :float32 for full precision.",
+    ),
+]
 Resume = Annotated[bool, typer.Option("--resume", help="Go on with an interrupted run.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace an existing run.")]
 

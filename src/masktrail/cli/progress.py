@@ -16,7 +16,7 @@ _SECONDS_BETWEEN_LOG_LINES = 10
 
 
 @contextmanager
-def progress_bar() -> Iterator["Progress"]:
+def progress_bar(resumable: bool = True) -> Iterator["Progress"]:
     """A bar for each stage, with its rate and the time left. Ctrl-C ends with a word on how to go on."""
     from tqdm import tqdm
 
@@ -26,7 +26,7 @@ def progress_bar() -> Iterator["Progress"]:
     def show(stage: str, done: int, total: int | None) -> None:
         if stage not in bars:
             close()
-            unit = "step" if stage == "training" else "frame"
+            unit = "step" if stage in ("training", "exporting") else "frame"
             bars[stage] = tqdm(desc=stage, initial=done, total=total, unit=unit, smoothing=0.05, **pace)
         bars[stage].total = total
         bars[stage].update(done - bars[stage].n)
@@ -38,7 +38,7 @@ def progress_bar() -> Iterator["Progress"]:
     try:
         yield show
     except KeyboardInterrupt:
-        if bars:
+        if bars and resumable:
             close()
             typer.echo("Stopped. Finished work is kept: add --resume to go on.", err=True)
         raise
@@ -46,10 +46,14 @@ def progress_bar() -> Iterator["Progress"]:
         close()
 
 
+def by_label(objects: dict[str, int]) -> str:
+    """What to put behind a number of objects, if they have labels."""
+    counts = ", ".join(f"{label}: {count}" for label, count in objects.items())
+    return f" ({counts})" if objects.keys() - {DEFAULT_LABEL} else ""
+
+
 def show_summary(summary: "Summary") -> None:
-    counts = ", ".join(f"{label}: {count}" for label, count in summary.objects.items())
-    objects = several(sum(summary.objects.values()), "object")
-    objects += f" ({counts})" if summary.objects.keys() - {DEFAULT_LABEL} else ""
+    objects = several(sum(summary.objects.values()), "object") + by_label(summary.objects)
     typer.echo(
         f"{objects} in {several(summary.frames, 'frame')}; {summary.seconds:.1f} s with {summary.runtime}"
     )

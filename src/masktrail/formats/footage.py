@@ -11,9 +11,8 @@ from masktrail.formats.files import files, posix
 from masktrail.formats.limits import MOST_FRAMES
 from masktrail.video import image_files, open_video, read_image
 from masktrail.video.images import is_still_image
+from masktrail.video.opening import VIDEO_SUFFIXES
 from masktrail.video.video import DEFAULT_FPS
-
-_VIDEO_SUFFIXES = ".mp4", ".mov", ".avi", ".mkv", ".webm", ".m4v"
 
 
 def image_size(image: Path) -> Size:
@@ -22,9 +21,9 @@ def image_size(image: Path) -> Size:
 
 def video_beside(labels: Path) -> Path | None:
     """The video with the same stem or, for labels with a name such as `gt.txt`, the only one there."""
-    found = (labels.with_suffix(suffix) for each in _VIDEO_SUFFIXES for suffix in (each, each.upper()))
+    found = (labels.with_suffix(suffix) for each in VIDEO_SUFFIXES for suffix in (each, each.upper()))
     if labels.stem.lower() in ("gt", "masks", "annotations", "groundtruth"):
-        videos = files(labels.parent, *_VIDEO_SUFFIXES)
+        videos = files(labels.parent, *VIDEO_SUFFIXES)
         return videos[0] if len(videos) == 1 else None
     return next((video for video in found if video.is_file()), None) if labels.name else None
 

@@ -20,12 +20,12 @@ def write(clips: Sequence[Clip], path: Path, losses: Losses) -> None:
         rows.writerow(_COLUMNS.split(","))
         for clip in clips:
             for frame in _timed(clip):
-                moment = _text(clip.name), frame.index, "" if frame.time is None else short(frame.time)
+                moment = as_text(clip.name), frame.index, "" if frame.time is None else short(frame.time)
                 for item in frame.instances:
                     x0, y0, x1, y1 = item.box
                     numbers = map(short, (item.score, *item.box, (x0 + x1) / 2, (y0 + y1) / 2, area(item)))
                     marks = int(item.crowd), int(item.model_labelled)
-                    rows.writerow([*moment, item.id, _text(item.label), *numbers, *marks])
+                    rows.writerow([*moment, item.id, as_text(item.label), *numbers, *marks])
 
 
 def _timed(clip: Clip) -> Iterable[Frame]:
@@ -36,6 +36,6 @@ def _timed(clip: Clip) -> Iterable[Frame]:
     return clip.frames
 
 
-def _text(text: str) -> str:
+def as_text(text: str) -> str:
     """An apostrophe keeps a spreadsheet from running text as a formula."""
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) or text[:1] in ("\t", "\r") else text

@@ -133,7 +133,8 @@ class Recorder:
             if stored.get(name) != value:
                 was = f" ({stored[name]})" if isinstance(stored.get(name), str | float) else ""
                 raise MasktrailError(
-                    f"{self._output.folder} cannot be resumed: it was not made with the same {name}{was}"
+                    f"{self._output.folder} cannot be resumed: it was not made with the same {name}{was}; "
+                    "--overwrite replaces it"
                 )
 
     def _start(self, frame: Frame, settings: dict[str, Any]) -> None:

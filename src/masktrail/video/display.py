@@ -1,7 +1,6 @@
 """From a decoded frame to the pixels that a player shows."""
 
 from dataclasses import dataclass
-from fractions import Fraction
 
 import av
 import cv2
@@ -56,7 +55,7 @@ class Display:
     orientation: Orientation
 
     @classmethod
-    def of(cls, pixel_aspect: Fraction | None, first: av.VideoFrame, source: str) -> "Display":
+    def of(cls, pixel_aspect: av.AVRational | None, first: av.VideoFrame, source: str) -> "Display":
         width = max(1, round(first.width * float(pixel_aspect or 1)))
         display = cls((first.height, width), Orientation.of(first))
         check_size(display.size, source)

@@ -116,7 +116,8 @@ class LiveVideo(Video):
 
     def _decoded(self) -> Iterator[tuple[av.VideoFrame, Parcel, int]]:
         """Each frame, the parcel that completed it, and how many frames it lies after the one before."""
-        parcel, count = self._receiver.take(), 1
+        parcel, count, leap = self._receiver.take(), 1, 0
+        latest: Parcel
 
         def stretch() -> Iterator[av.Packet]:
             """The packets up to a new connection or a leap, which a decoder must not be led across."""

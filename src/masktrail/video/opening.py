@@ -10,6 +10,12 @@ from masktrail.video.images import ImageSequence, image_files, is_still_image
 from masktrail.video.live import LiveVideo, open_camera, open_stream
 from masktrail.video.video import Video
 
+VIDEO_SUFFIXES = (
+    *(".mp4", ".mov", ".avi", ".mkv", ".webm", ".m4v", ".mts", ".m2ts", ".ts", ".mpg", ".mpeg", ".wmv"),
+    *(".flv", ".3gp", ".mxf", ".ogv", ".h264", ".h265", ".hevc"),
+)
+"""What counts as a video where one is looked for. A file that is named may have any suffix."""
+
 
 def open_video(source: str | Path | int, *, stills: bool = False) -> Video:
     """Open a video file, a folder of images, one image, a camera index or a stream URL.
@@ -29,13 +35,17 @@ def open_video(source: str | Path | int, *, stills: bool = False) -> Video:
         # One slash is enough, because a URL that has been through Path has lost the other.
         if url := re.match(r"([A-Za-z][A-Za-z0-9+]+)://?(.*)", text.strip(), re.DOTALL):
             return open_stream(url[1].lower(), url[2])
-        # A mistyped URL may hold a password, so it is not repeated.
-        if re.search(r":[^\\/].*@|://", text):
+        if may_be_url(text):
             raise MasktrailError("the video is neither a file nor a URL of the form scheme://host/path")
     try:
         return _open_path(Path(text).absolute(), text, stills)
     except OSError as error:
         raise MasktrailError(f"{text}: {error.strerror}") from None
+
+
+def may_be_url(text: str) -> bool:
+    """Whether the text may hold a password, and so is not to be repeated."""
+    return bool(re.search(r":[^\\/].*@|://|^[A-Za-z][A-Za-z0-9+]+:/", text))
 
 
 def _open_path(path: Path, source: str, stills: bool) -> Video:

@@ -1,0 +1,71 @@
+"""Two one-core workers against one, and a batch's results against single runs'. Linux only."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+from process import masktrail, run_parts
+
+from masktrail.core import MasktrailError, Span
+from masktrail.store import Run
+from masktrail.video import open_video, write_video
+
+
+def cut_clips(data: Path, scratch: Path, count: int, length: int) -> list[Path]:
+    """Stretches of one real video, at 640x360."""
+    video = open_video(data / "unlabelled" / "junction-rotating.mp4")
+    clips = [scratch / f"clip{number}.mp4" for number in range(count)]
+    for number, clip in enumerate(clips):
+        start = number * (video.length - length) // count
+        pictures = video.pictures(Span(start, start + length))
+        write_video(clip, (replace(each, pixels=cv2.resize(each.pixels, (640, 360))) for each in pictures))
+    return clips
+
+
+def tracks(run: Path) -> str:
+    return (run / "tracks.jsonl").read_text()
+
+
+def scaling(data: Path, scratch: Path, model: str) -> None:
+    clips = cut_clips(data, scratch, 4, 150)
+    masktrail("detect", clips[0], "-o", scratch / "warm", "--model", model, "--frames", ":1")
+    seconds = {}
+    for workers in 1, 2:
+        command = "batch", "detect", *clips, "-o", scratch / str(workers), "--model", model
+        seconds[workers], _ = masktrail(*command, "--workers", workers, "--cores", 1)
+        print(f"  {workers} of one core: {seconds[workers]:.1f} s", flush=True)
+    print(f"  {seconds[1] / seconds[2]:.2f}x; with nothing left to do, {masktrail(*command)[0]:.1f} s")
+    same = [tracks(scratch / "1" / clip.stem) == tracks(scratch / "2" / clip.stem) for clip in clips]
+    print(f"  {sum(same)} of {len(clips)} videos have the same tracks.jsonl")
+
+
+def kill(data: Path, scratch: Path, model: str) -> None:
+    """SIGKILL to a worker in mid-video. The single runs use every core."""
+    import psutil
+
+    clips, output = cut_clips(data, scratch, 2, 60), scratch / "killed"
+    command = [sys.executable, "-m", "masktrail", "batch", "detect", *clips, "-o", output, "--model", model]
+    with subprocess.Popen(command) as batch:
+        stored = 0
+        while stored < 25 and batch.poll() is None:
+            time.sleep(0.1)
+            with suppress(MasktrailError), Run.open(output / clips[0].stem) as run:
+                stored = len(run)
+        for process in psutil.Process(batch.pid).children(recursive=True):
+            if any(file.path.endswith(f"{clips[0].stem}/run.sqlite") for file in process.open_files()):
+                os.kill(process.pid, signal.SIGKILL)
+                print(f"  killed a worker after {stored} frames", flush=True)
+    for clip in clips:
+        masktrail("detect", clip, "-o", scratch / clip.stem, "--model", model)
+        is_same = tracks(scratch / clip.stem) == tracks(output / clip.stem)
+        print(f"  {clip.name} equals its single run: {is_same}")
+
+
+if __name__ == "__main__":
+    run_parts(__doc__, {"scaling": scaling, "kill": kill}, "aerial")
