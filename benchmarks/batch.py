@@ -32,17 +32,25 @@ def tracks(run: Path) -> str:
     return (run / "tracks.jsonl").read_text()
 
 
-def scaling(data: Path, scratch: Path, model: str) -> None:
-    clips = cut_clips(data, scratch, 4, 150)
-    masktrail("detect", clips[0], "-o", scratch / "warm", "--model", model, "--frames", ":1")
-    seconds = {}
-    for workers in 1, 2:
-        command = "batch", "detect", *clips, "-o", scratch / str(workers), "--model", model
-        seconds[workers], _ = masktrail(*command, "--workers", workers, "--cores", 1)
-        print(f"  {workers} of one core: {seconds[workers]:.1f} s", flush=True)
-    print(f"  {seconds[1] / seconds[2]:.2f}x; with nothing left to do, {masktrail(*command)[0]:.1f} s")
-    same = [tracks(scratch / "1" / clip.stem) == tracks(scratch / "2" / clip.stem) for clip in clips]
-    print(f"  {sum(same)} of {len(clips)} videos have the same tracks.jsonl")
+def scaling(scratch: Path, clips: list[Path], job: str, *options: str) -> None:
+    masktrail(job, clips[0], "-o", scratch / f"{job}-single", *options)
+    seconds, outputs = [], [scratch / f"{job}-{workers}" for workers in (1, 2)]
+    for workers, output in enumerate(outputs, 1):
+        command = "batch", job, *clips, "-o", output, *options, "--workers", workers, "--cores", 1
+        seconds.append(masktrail(*command)[0])
+        print(f"  {workers} of one core: {seconds[-1]:.1f} s", flush=True)
+    print(f"  {seconds[0] / seconds[1]:.2f}x; with nothing left to do, {masktrail(*command)[0]:.1f} s")
+    is_same = all(tracks(outputs[0] / clip.stem) == tracks(outputs[1] / clip.stem) for clip in clips)
+    is_single = tracks(scratch / f"{job}-single") == tracks(outputs[1] / clips[0].stem)
+    print(f"  equal with one worker and two: {is_same}; equal to a single run: {is_single}")
+
+
+def detect(data: Path, scratch: Path, model: str) -> None:
+    scaling(scratch, cut_clips(data, scratch, 10, 150), "detect", "--model", model)
+
+
+def follow(data: Path, scratch: Path, _: str) -> None:
+    scaling(scratch, cut_clips(data, scratch, 4, 100), "follow", "--box", "280,140,360,220")
 
 
 def kill(data: Path, scratch: Path, model: str) -> None:
@@ -68,4 +76,4 @@ def kill(data: Path, scratch: Path, model: str) -> None:
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, {"scaling": scaling, "kill": kill}, "aerial")
+    run_parts(__doc__, {"detect": detect, "follow": follow, "kill": kill}, "aerial")

@@ -7,7 +7,7 @@ import socket
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from unittest.mock import patch
+from unittest.mock import DEFAULT, patch
 
 from masktrail.core import MasktrailError
 from masktrail.core.extras import require
@@ -30,10 +30,10 @@ def kept_private() -> Iterator[None]:
         from ray._private import node, ray_constants
 
         # Even with the dashboard and usage reports off, the dashboard's process starts, and asks three
-        # clouds' metadata addresses where it runs. Nothing here needs it. Should a later Ray rename either
-        # of these, this fails before anything has started.
+        # clouds' metadata addresses where it runs. Neither it nor the autoscaler's monitor is needed here.
+        # Should a later Ray rename any of these, this fails before anything has started.
         with (
-            patch.object(node.Node, "start_api_server"),
+            patch.multiple(node.Node, start_api_server=DEFAULT, start_monitor=DEFAULT),
             patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
         ):
             yield
@@ -63,8 +63,9 @@ def _start() -> None:
         object_store_memory=_OBJECT_STORE_BYTES,
         logging_level=logging.ERROR,
         log_to_driver=False,
-        # Ray would start a process for each core, which the workers could not use.
-        _system_config={"enable_worker_prestart": False},
+        # Ray would start a process for each core, which the workers could not use, and would have
+        # workers yield to every other program.
+        _system_config={"enable_worker_prestart": False, "worker_niceness": 0},
     )
 
 

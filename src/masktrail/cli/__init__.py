@@ -46,4 +46,6 @@ def main(arguments: list[str] | None = None) -> None:
 
 
 def _say(message: str) -> None:
-    print(" ".join(message.splitlines()), file=sys.stderr)
+    from tqdm import tqdm
+
+    tqdm.write(" ".join(message.splitlines()), file=sys.stderr)  # It goes above a progress bar.

@@ -61,18 +61,19 @@ class LiveVideo(Video):
             raise MasktrailError(f"{self.source} is live, and its frame {span.start} has passed")
         last = sys.maxsize if span.stop is None else span.indices(span.stop)[-1]
         self.keep([span.start, last])
-        given, asked = span.start - span.step, time.monotonic()
+        given, asked, usual = span.start - span.step, time.monotonic(), 0.0
         while self._index <= last:
             is_late = self._receiver.is_due(self._horizon) and self._index not in self._kept
             if self._index in span and not is_late:
                 self.dropped += (self._index - given) // span.step - 1
-                given, started = self._index, asked
+                # Decoding is part of a frame's work, and waiting for it to come is not.
+                given, started = self._index, max(asked, min(self._parcel.due, time.monotonic()))
                 yield Picture(self._index, self._time, self._display.pixels(self._frame, self._reformatter))
                 asked = time.monotonic()
-                if not self._receiver.is_recording:
-                    # The wait for a frame that came late is no work to make up for.
-                    busy = asked - max(started, self._parcel.arrived)
-                    self._horizon = min(asked - _SLACK_SECONDS, self._parcel.due + _CATCH_UP * busy)
+                # A model's first frame takes far longer than its others.
+                if given > span.start and not self._receiver.is_recording:
+                    usual += (asked - started - usual) / 2
+                    self._horizon = min(asked - _SLACK_SECONDS, self._parcel.due + _CATCH_UP * usual)
             if self._index == last or not self._advance():
                 return
 
@@ -103,7 +104,7 @@ class LiveVideo(Video):
 
     def _seconds_to(self, frame: av.VideoFrame, parcel: Parcel, count: int) -> float:
         """By the sender's clock where that can be believed, and else by ours."""
-        link, waited = parcel.link, parcel.arrived - self._parcel.arrived
+        link, waited = parcel.link, parcel.due - self._parcel.due
         if link.format == "mpjpeg" and not link.states_length:
             # A webcam's run of JPEGs carries no times, and FFmpeg would number them at 25 a second.
             return max(waited, 1e-3)

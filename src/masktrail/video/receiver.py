@@ -45,11 +45,10 @@ class Link:
 
 @dataclass(frozen=True)
 class Parcel:
-    """A packet, with the times by `time.monotonic` at which it `arrived`, and at which it is `due`."""
+    """A packet, and the time by `time.monotonic` at which a player would have had it."""
 
     packet: av.Packet
     link: Link
-    arrived: float
     due: float
 
 
@@ -144,7 +143,7 @@ class Receiver:
         self._last_due = due = min(max(due, arrived), arrived + longest)
         with self._changed:
             if not self._stopped.is_set():
-                self._waiting.append(Parcel(packet, self._link, arrived, due))
+                self._waiting.append(Parcel(packet, self._link, due))
                 self._bytes += packet.size
             self._changed.notify_all()
             self._changed.wait_for(lambda: self._bytes < _MOST_BYTES)
