@@ -40,11 +40,16 @@ def follow_to_run(
     *,
     frames: Span = EVERY_FRAME,
     progress: Progress | None = None,
+    session: FollowSession | None = None,
     **options: Any,
 ) -> Summary:
-    """Store a run and make its files. Unless the video is live, objects are followed backwards too."""
+    """Store a run and make its files. Unless the video is live, objects are followed backwards too.
+
+    A `session` takes the place of `options`, so that one loaded model serves many videos.
+    """
     with _planned(video, prompts, frames) as (footage, plan):
-        return record(FollowSession(**options), footage, plan, Output.of(output), progress, not footage.live)
+        session = session or FollowSession(**options)
+        return record(session, footage, plan, Output.of(output), progress, not footage.live)
 
 
 @contextmanager

@@ -46,6 +46,7 @@ class Plan:
             raise MasktrailError(
                 f"no prompt shows object {min(unseen)}: it needs a box, a point or a mask with pixels"
             )
+        video.keep(plan.prompts)
         return plan
 
     def forwards(self, frame: int) -> list[Prompt]:

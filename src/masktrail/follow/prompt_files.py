@@ -30,7 +30,7 @@ def read_prompts(path: str | Path, video: Video) -> list[Prompt]:
     for number, entry in enumerate(entries, 1):
         try:
             with at(path, f"prompt {number}"):
-                prompts.append(_from_json(entry, path.parent))
+                prompts.append(from_json(entry, path.parent))
         except MasktrailError as error:
             raise error if str(path) in str(error) else MasktrailError(f"{path}: {error}") from None
     return prompts
@@ -60,7 +60,7 @@ def stored_prompts(run_folder: str | Path) -> list[Prompt]:
     """The prompts that a run was made from."""
     with Run.open(run_folder) as run:
         return [
-            _from_json(entry, Path(run_folder)) for entry in run.settings.get("job", {}).get("prompts", ())
+            from_json(entry, Path(run_folder)) for entry in run.settings.get("job", {}).get("prompts", ())
         ]
 
 
@@ -79,7 +79,8 @@ def to_json(prompt: Prompt) -> dict[str, Any]:
     return {key: value for key, value in entry.items() if value not in (None, ())}
 
 
-def _from_json(entry: dict[str, Any], folder: Path) -> Prompt:
+def from_json(entry: dict[str, Any], folder: Path) -> Prompt:
+    """The prompt of such an entry, whose mask may be a path from `folder`."""
     if unknown := [key for key in entry if key not in _KEYS]:
         raise ValueError(f"{unknown[0]!r} is not one of the keys {', '.join(_KEYS)}")
     id_, frame, mask = whole(entry["id"]), entry.get("frame"), entry.get("mask")

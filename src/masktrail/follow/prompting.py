@@ -1,23 +1,30 @@
 """From a prompt to a sighting."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache, partial
 
+import cv2
 import numpy as np
 
 from masktrail.core import Box, Mask, Picture
-from masktrail.core.boxes import box_iou
+from masktrail.core.boxes import box_area, box_iou
 from masktrail.follow.framing import frame_box, thickness_of, window_at, with_context
 from masktrail.follow.memory import MemoryBank
 from masktrail.follow.presets import Preset
-from masktrail.follow.prompt import Prompt
+from masktrail.follow.prompt import Click, Prompt
 from masktrail.follow.sighting import Sighting
 from masktrail.models.sam2 import Point, Sam2, Window
+from masktrail.runtime import Handle
 
 _CAREFUL = Preset(tokens=(1024, 1024), detail=1, margin=0.6, token_pixels=4)
 """Everything later rests on a prompt's mask, and it is made once, so every preset takes this much care."""
 _ZOOM = 2.5
 _NARROWEST_VIEW = 100
+_KEPT_WINDOWS = 16
+_SPECK = 0.02
+"""A loose part with less than this share of a clicked mask is noise, which would stretch its box."""
 
 
 def sight_prompt(
@@ -29,18 +36,9 @@ def sight_prompt(
     near: Box | None = None,
 ) -> Sighting:
     """What a prompt says of an object, which may be in `memory` already and thought to be `near`."""
-    mask, given = prompt.mask, not (prompt.box or prompt.clicks)
-    if mask and mask.area and not given:
-        memory, near = MemoryBank(network, preset), mask.box
-        memory.add(sight_mask(network, preset, picture, mask, given=True))
-    if not given and (memory or prompt.shows_object):
-        mask = _outline(network, picture, prompt, memory, near).mask
-        if (prompt.box or prompt.points) and not mask.area:
-            mask = _filled(_around_clicks(replace(prompt, negative_points=()), prompt.box), picture)
-        elif not prompt.shows_object and any(map(mask.covers, prompt.negative_points)):
-            mask = None
+    mask = Prompter(network, picture).mask(prompt, memory, near)
     if mask and mask.area:
-        return sight_mask(network, preset, picture, mask, given=given)
+        return sight_mask(network, preset, picture, mask, given=not (prompt.box or prompt.clicks))
     return sight_mask(network, preset, picture, _filled(near or (0, 0, 1, 1), picture)).emptied()
 
 
@@ -55,68 +53,151 @@ def sight_mask(
     return Sighting(window, encoded.features, logits, pointer, mask, 1, math.inf, prompted, given)
 
 
+class Prompter:
+    """Turns prompts into masks in one picture, and keeps the windows and masks that it has worked out.
+
+    A prompt's box, mask or first click gives a first mask and decides the windows. Each other click then
+    refines the mask so far in one of those windows, so one more click costs only decoding.
+    """
+
+    def __init__(self, network: Sam2, picture: Picture) -> None:
+        self._network, self.picture = network, picture
+        self._encoded = lru_cache(_KEPT_WINDOWS)(partial(network.encode, picture.pixels))
+        self._masks: dict[Prompt, Mask] = {}
+        self._closest: dict[Click, Window] = {}
+
+    def prepare(self) -> None:
+        """Encode the whole frame, which a click anywhere will need."""
+        self._encoded(self._views((0, 0))[0])
+
+    def mask(self, prompt: Prompt, memory: MemoryBank | None = None, near: Box | None = None) -> Mask | None:
+        """The pixels that a prompt means, if any. `memory` and `near` are as for `sight_prompt`."""
+        if not (prompt.box or prompt.clicks):
+            return prompt.mask
+        if memory and near and not (prompt.box or (prompt.mask and prompt.mask.area)):
+            mended = self._best(
+                prompt, self._close_view(_moved_to_click(near, prompt), prompt.points), memory
+            )
+            if not prompt.points:
+                return None if any(map(mended.covers, prompt.negative_points)) else mended
+            if any(map(mended.covers, prompt.points)):
+                return mended
+        if not prompt.shows_object:
+            return None
+        # A box, or a click far from the mask, says that the object is not where the mask is.
+        mends = (
+            prompt.mask and prompt.mask.area and _moved_to_click(prompt.mask.box, prompt) == prompt.mask.box
+        )
+        mask = self._outline(
+            replace(prompt, id=1, label=None, mask=prompt.mask if mends and not prompt.box else None)
+        )
+        if (prompt.box or prompt.points) and not mask.area:
+            return _filled(_around(prompt.box, prompt.points), self.picture)
+        return mask
+
+    def _outline(self, prompt: Prompt) -> Mask:
+        if prompt not in self._masks:
+            if earlier := _without_last_click(prompt):
+                self._masks[prompt] = self._refined(self._outline(earlier), prompt)
+            elif prompt.box:
+                self._masks[prompt] = self._best(prompt, self._close_view(prompt.box))
+            else:
+                self._masks[prompt] = prompt.mask or self._surveyed(prompt)
+        return self._masks[prompt]
+
+    def _surveyed(self, prompt: Prompt) -> Mask:
+        """A click does not say how large the object is, so look at the whole frame and then ever closer."""
+        seen = (item for view in self._views(prompt.points[0]) for item in self._candidates(prompt, view))
+        whole = [item for item in seen if not any(item.window.cuts_off(item.logits))]
+        rough = max(whole, key=lambda item: _merit(item, prompt) + _wholeness(item)).mask
+        if not rough.area:
+            return rough
+        self._closest[prompt.points[0]] = window = self._close_view(rough.box)
+        close = self._best(replace(prompt, box=rough.box), window)
+        return _parts_under(close if close.iou(rough) > 0.5 else rough, prompt.points, _SPECK)
+
+    def _refined(self, before: Mask, prompt: Prompt) -> Mask:
+        """The mask after a prompt's last click, from the narrowest window that holds all of it."""
+        if box := prompt.box or (prompt.mask and prompt.mask.box):
+            views = [self._close_view(box, prompt.points)]
+        else:
+            reach, first = _around(before.box if before.area else None, prompt.points), prompt.points[0]
+            views = [
+                view
+                for view in (*self._views(first), self._closest.get(first))
+                if view and _has_room(view, reach)
+            ]
+        for view in sorted(views, key=lambda view: box_area(view.box).item()):
+            pixels = (view.logits_of(before) > 0)[None, None].astype(np.float32)
+            [given] = self._network._steps["mask_conditioned"](self._encoded(view).features, pixels)
+            seen = self._candidates(prompt, view, given)
+            best = max(seen, key=lambda item: _merit(item, prompt) + item.mask.iou(before))
+            if not any(view.cuts_off(best.logits)):
+                break
+        if prompt.mask is None:
+            return _parts_under(best.mask, prompt.points, _SPECK)
+        # A mask that was given is right but for what is clicked, so only that patch is added or taken away.
+        if prompt.negative_points:
+            return before - _parts_under(before - best.mask, prompt.negative_points[-1:])
+        return before | _parts_under(best.mask - before, prompt.points[-1:])
+
+    def _views(self, click: Click) -> list[Window]:
+        """The whole frame, and then ever narrower windows around a click."""
+        size = self.picture.size
+        count = 1 + max(int(math.log(max(size) / _NARROWEST_VIEW, _ZOOM)), 0)
+        sides = (max(size) / _ZOOM**level for level in range(count))
+        return [window_at(click, side, side, 1, size, _CAREFUL) for side in sides]
+
+    def _close_view(self, box: Box, points: Sequence[Click] = ()) -> Window:
+        """The window for a box. It grows only if one of `points` lies outside it."""
+        window = frame_box(box, 1, self.picture.size, _CAREFUL)
+        if all(_holds(window, point) for point in points):
+            return window
+        return frame_box(_around(box, points), 1, self.picture.size, _CAREFUL)
+
+    def _best(self, prompt: Prompt, window: Window, memory: MemoryBank | None = None) -> Mask:
+        seen = self._candidates(prompt, window, memory.condition(self._encoded(window)) if memory else None)
+        return max(seen, key=lambda item: _merit(item, prompt)).mask
+
+    def _candidates(self, prompt: Prompt, window: Window, conditioned: Handle = None) -> list[Sighting]:
+        corners = np.reshape(prompt.box or (), (-1, 2))
+        off = [point for point in prompt.negative_points if _holds(window, point)]
+        points = np.concatenate([corners, np.reshape([*prompt.points, *off], (-1, 2)) + 0.5])
+        kinds = [Point.TOP_LEFT, Point.BOTTOM_RIGHT][: len(corners)]
+        kinds += [Point.ON] * len(prompt.points) + [Point.OFF] * len(off)
+        encoded = self._encoded(window)
+        [candidates] = self._network.decode_points(encoded, points[None], kinds, conditioned)
+        # The first mask was trained on prompts that leave no doubt, and one click does.
+        choices = range(len(points) == 1 and prompt.mask is None, 4)
+        return [Sighting.of(encoded, candidates, choice) for choice in choices]
+
+
+def _without_last_click(prompt: Prompt) -> Prompt | None:
+    """None if it has no click to spare. Clicks off the object count as the later ones."""
+    if prompt.negative_points:
+        return replace(prompt, negative_points=prompt.negative_points[:-1])
+    if len(prompt.points) > (0 if prompt.box or prompt.mask else 1):
+        return replace(prompt, points=prompt.points[:-1])
+    return None
+
+
+def _parts_under(mask: Mask, clicks: Sequence[Click], share: float = math.inf) -> Mask:
+    """The connected parts of a mask that lie under a click, or that are more than a `share` of it."""
+    if not mask.area:
+        return mask
+    x0, y0 = mask.box[:2]
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.crop().view(np.uint8), connectivity=4)
+    kept = stats[:, cv2.CC_STAT_AREA] > share * mask.area
+    kept[[labels[int(y) - y0, int(x) - x0] for x, y in filter(mask.covers, clicks)]] = True
+    return Mask.from_crop(kept[labels] & (labels > 0), x0, y0, mask.size)
+
+
 def _filled(box: Box, picture: Picture) -> Mask:
     """The pixels of a box, or the nearest one of the frame."""
     limit = np.array(picture.size[::-1])
     start = np.clip(np.floor(box[:2]), 0, limit - 1).astype(int)
     width, height = np.clip(np.ceil(box[2:]), start + 1, limit).astype(int) - start
     return Mask.from_crop(np.ones((height, width), bool), start[0], start[1], picture.size)
-
-
-def _outline(
-    network: Sam2, picture: Picture, prompt: Prompt, memory: MemoryBank | None, near: Box | None
-) -> Sighting:
-    """The object that a prompt's box and clicks mean.
-
-    Clicks alone mend the mask of an object that is in `memory` and was thought to be `near`, if they can.
-    """
-    if prompt.box:
-        return _look_closely(network, picture, prompt, prompt.box, None)
-    if memory and near:
-        mended = _look_closely(network, picture, prompt, _moved_to_clicks(near, prompt), memory)
-        if not prompt.points or any(map(mended.mask.covers, prompt.points)):
-            return mended
-    rough = _survey(network, picture, prompt)
-    if not rough.found:
-        return rough
-    close = _look_closely(network, picture, replace(prompt, box=rough.mask.box), rough.mask.box, None)
-    return close if close.mask.iou(rough.mask) > 0.5 else rough
-
-
-def _survey(network: Sam2, picture: Picture, prompt: Prompt) -> Sighting:
-    """A click does not say how large the object is, so look at the whole frame and then ever closer."""
-    x0, y0, x1, y1 = _around_clicks(prompt, None)
-    centre, side = ((x0 + x1) / 2, (y0 + y1) / 2), float(max(picture.size))
-    seen: list[Sighting] = []
-    while not seen or side >= max(_NARROWEST_VIEW, 1.5 * (x1 - x0), 1.5 * (y1 - y0)):
-        window = window_at(centre, side, side, 1, picture.size, _CAREFUL)
-        seen += _candidates(network, picture, prompt, window, None)
-        side /= _ZOOM
-    whole = [item for item in seen if not any(item.window.cuts_off(item.logits))]
-    return max(whole, key=lambda item: _merit(item, prompt) + _wholeness(item))
-
-
-def _look_closely(
-    network: Sam2, picture: Picture, prompt: Prompt, box: Box, memory: MemoryBank | None
-) -> Sighting:
-    window = frame_box(_around_clicks(prompt, box), 1, picture.size, _CAREFUL)
-    return max(_candidates(network, picture, prompt, window, memory), key=lambda item: _merit(item, prompt))
-
-
-def _candidates(
-    network: Sam2, picture: Picture, prompt: Prompt, window: Window, memory: MemoryBank | None
-) -> list[Sighting]:
-    corners = np.reshape(prompt.box or (), (-1, 2))
-    points = np.concatenate([corners, np.reshape(prompt.clicks, (-1, 2)) + 0.5])
-    kinds = [Point.TOP_LEFT, Point.BOTTOM_RIGHT][: len(corners)]
-    kinds += [Point.ON] * len(prompt.points) + [Point.OFF] * len(prompt.negative_points)
-    encoded = network.encode(picture.pixels, window)
-    [candidates] = network.decode_points(
-        encoded, points[None], kinds, memory.condition(encoded) if memory else None
-    )
-    # The first mask was trained on prompts that leave no doubt, and one click does.
-    choices = range(len(points) == 1, 4)
-    return [Sighting.of(encoded, candidates, choice) for choice in choices]
 
 
 def _merit(sighting: Sighting, prompt: Prompt) -> float:
@@ -132,16 +213,28 @@ def _wholeness(sighting: Sighting) -> float:
     return 0.4 * math.log1p(sighting.mask.area) * crisp
 
 
-def _around_clicks(prompt: Prompt, box: Box | None) -> Box:
-    points = np.concatenate([np.reshape(box or (), (-1, 2)), np.reshape(prompt.clicks, (-1, 2))])
+def _holds(window: Window, point: Click) -> bool:
+    x0, y0, x1, y1 = window.box
+    return x0 <= point[0] < x1 and y0 <= point[1] < y1
+
+
+def _has_room(window: Window, box: Box) -> bool:
+    """Whether a window holds a box and a tenth of its sides around it, as far as the frame goes."""
+    corners = np.reshape(box, (2, 2))
+    reach = corners + 0.1 * np.ptp(corners, axis=0) * [[-1], [1]]
+    return all(_holds(window, corner) for corner in reach.clip(0, np.subtract(window.size[::-1], 1)))
+
+
+def _around(box: Box | None, clicks: Sequence[Click]) -> Box:
+    points = np.concatenate([np.reshape(box or (), (-1, 2)), np.reshape(clicks, (-1, 2))])
     return (*points.min(axis=0).tolist(), *points.max(axis=0).tolist())
 
 
-def _moved_to_clicks(box: Box, prompt: Prompt) -> Box:
-    """Clicks near the box mend the mask in it. Clicks far from it say that the object is over there."""
+def _moved_to_click(box: Box, prompt: Prompt) -> Box:
+    """A first click near the box mends the mask in it. One far from it says that the object is over there."""
     if not prompt.points:
         return box
-    corners, click = np.reshape(box, (2, 2)), np.mean(prompt.points, axis=0)
-    shift = click - corners.mean(axis=0)
+    corners = np.reshape(box, (2, 2))
+    shift = prompt.points[0] - corners.mean(axis=0)
     far = np.abs(shift).max() > np.ptp(corners, axis=0).max()
     return tuple((corners + shift).ravel().tolist()) if far else box

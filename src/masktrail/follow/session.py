@@ -17,7 +17,7 @@ from masktrail.follow.shape_motion import ShapeMotionEngine
 from masktrail.models.folder import find_trained, refuse_settings
 from masktrail.models.sam2 import DEFAULT_MODEL, Sam2
 from masktrail.models.shape_motion import ShapeMotion
-from masktrail.runtime import open_runtime
+from masktrail.runtime import Runtime, open_runtime
 from masktrail.video.feeding import next_picture
 
 
@@ -32,23 +32,27 @@ class FollowSession:
         self,
         *,
         preset: str = DEFAULT_PRESET,
-        model: str | Path | ShapeMotion = DEFAULT_MODEL,
+        model: str | Path | Sam2 | ShapeMotion = DEFAULT_MODEL,
         settings: Changes | None = None,
-        device: str = "auto",
+        device: str | Runtime = "auto",
     ) -> None:
         effort = preset_named(preset)
-        name = type(model).__name__ if isinstance(model, ShapeMotion) else str(model)
+        name = str(model) if isinstance(model, str | Path) else type(model).__name__
         self.choices = {"preset": preset, "model": name, "settings": dict(settings) if settings else None}
-        self.runtime = runtime = model.runtime if isinstance(model, ShapeMotion) else open_runtime(device)
-        if not isinstance(model, ShapeMotion) and (trained := find_trained(model, "shape-motion")):
+        self.runtime = runtime = (
+            open_runtime(device, model=model) if isinstance(model, str | Path) else model.runtime
+        )
+        if isinstance(model, str | Path) and (trained := find_trained(model, "shape-motion")):
             model = ShapeMotion.open(trained, runtime, settings)
         else:
             refuse_settings(name, settings)
         self.engine: Engine
         if isinstance(model, ShapeMotion):
-            self.engine = ShapeMotionEngine(model, lambda: Sam2(DEFAULT_MODEL, runtime), effort)
+            self.engine = ShapeMotionEngine(model, lambda: Sam2(model.outliner, runtime), effort)
         else:
-            self.engine = FocusEngine(Sam2(model, runtime), effort)
+            self.engine = FocusEngine(
+                Sam2(model, runtime) if isinstance(model, str | Path) else model, effort
+            )
         self.reset()
 
     def reset(self) -> None:
