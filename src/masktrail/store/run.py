@@ -1,6 +1,7 @@
 """`RUN/run.sqlite`. Its layout is described in docs/runs.md."""
 
 import json
+import math
 import sqlite3
 import warnings
 from collections.abc import Iterable, Iterator
@@ -33,13 +34,24 @@ CREATE INDEX by_object ON instances (id, frame);
 _PAGE = 64
 
 
+def frame_row(frame: Frame) -> tuple[Any, ...]:
+    """A row of `frames`, after its key."""
+    assert frame.size is not None
+    return frame.time, *frame.size, frame.name, frame.camera and json.dumps(frame.camera)
+
+
+def instance_row(item: Instance) -> tuple[Any, ...]:
+    """A row of `instances`, after its key."""
+    return item.score, *item.box, item.mask.to_rle()["counts"] if item.mask else None, item.model_labelled
+
+
 class Run:
     """An open run. Each write is one transaction, so a kill leaves every written frame whole."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         with self._explained():
-            self._database = sqlite3.connect(path, timeout=30)
+            self._database = sqlite3.connect(path, timeout=30, check_same_thread=False)
 
     @classmethod
     def create(cls, path: Path, settings: dict[str, Any]) -> Self:
@@ -82,24 +94,19 @@ class Run:
         """What the run was made from, and how far it got."""
         return {key: json.loads(value) for key, value in self._query("SELECT key, value FROM settings")}
 
-    def update(self, settings: dict[str, Any], frame: Frame | None = None) -> None:
-        """Store settings and, in the same transaction, a frame in place of any with its index."""
+    def update(self, settings: dict[str, Any], *frames: Frame) -> None:
+        """Store settings and, in the same transaction, frames in place of any with their indices."""
         with self._explained(), self._database as database:
             rows = [(key, json.dumps(value)) for key, value in settings.items()]
             database.executemany("REPLACE INTO settings VALUES (?, ?)", rows)
-            if frame is None:
-                return
-            assert frame.size is not None
-            row = frame.index, frame.time, *frame.size, frame.name, frame.camera and json.dumps(frame.camera)
-            database.execute("REPLACE INTO frames VALUES (?, ?, ?, ?, ?, ?)", row)
-            database.execute("DELETE FROM instances WHERE frame = ?", (frame.index,))
-            for item in frame.instances:
-                counts = item.mask.to_rle()["counts"] if item.mask else None
-                database.execute("REPLACE INTO objects VALUES (?, ?)", (item.id, item.label))
-                database.execute(
-                    "INSERT INTO instances VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                    (frame.index, item.id, item.score, *item.box, counts, item.model_labelled),
-                )
+            for frame in frames:
+                row = frame.index, *frame_row(frame)
+                database.execute("REPLACE INTO frames VALUES (?, ?, ?, ?, ?, ?)", row)
+                database.execute("DELETE FROM instances WHERE frame = ?", (frame.index,))
+                for item in frame.instances:
+                    row = frame.index, item.id, *instance_row(item)
+                    database.execute("REPLACE INTO objects VALUES (?, ?)", (item.id, item.label))
+                    database.execute("INSERT INTO instances VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
 
     @property
     def complete_regions(self) -> dict[int, list[Box]] | None:
@@ -115,16 +122,19 @@ class Run:
 
         Once a run has marks, training takes nothing outside them for background.
         """
+        self.update({"complete regions": self._with_marks(indices, box)})
+
+    def _with_marks(self, indices: Iterable[int], box: Box | None) -> dict[int, list[Box]]:
         marks = self.complete_regions or {}
         for index in map(int, indices):
             sizes = self._query("SELECT width, height FROM frames WHERE frame = ?", index)
             if not sizes:
                 raise MasktrailError(f"{self.path} has no frame {index}")
             x0, y0, x1, y1 = map(float, (0, 0, *sizes[0]) if box is None else box)
-            if not (x0 < x1 and y0 < y1):
+            if not (x0 < x1 and y0 < y1 and math.isfinite(x0 + y0 + x1 + y1)):
                 raise MasktrailError(f"{box} is not a box x0, y0, x1, y1")
             marks[index] = list(dict.fromkeys([*marks.get(index, ()), (x0, y0, x1, y1)]))
-        self.update({"complete regions": marks})
+        return marks
 
     def __len__(self) -> int:
         return int(self._query("SELECT COUNT(*) FROM frames")[0][0])
@@ -139,9 +149,10 @@ class Run:
         rows = self._query("SELECT * FROM frames WHERE frame = ?", index)
         return self._frame(*rows[0]) if rows else None
 
-    def frames_with(self, id_: int) -> list[int]:
-        """The indices of the frames that show an object, in order."""
-        return [index for (index,) in self._query("SELECT frame FROM instances WHERE id = ? ORDER BY 1", id_)]
+    def frames_with(self, id_: int, *, masked: bool = False) -> list[int]:
+        """The indices of the frames that show an object, in order. If `masked`, a bare box does not count."""
+        query = f"SELECT frame FROM instances WHERE id = ? {'AND mask IS NOT NULL' * masked} ORDER BY 1"
+        return [index for (index,) in self._query(query, id_)]
 
     def frames(self) -> Iterator[Frame]:
         """Every stored frame in order. They are read in pages, so that a slow reader blocks no writer."""
@@ -153,7 +164,7 @@ class Run:
     def clip(self) -> Clip:
         """The run as a clip, which stays readable after the run is closed."""
         settings, path = self.settings, self.path
-        if settings.get("complete") is False:
+        if settings.get("complete") is False and not settings.get("edited"):
             warnings.warn(f"{path} is unfinished; its command goes on with --resume", MasktrailWarning, 2)
 
         def read() -> Iterator[Frame]:
@@ -164,6 +175,9 @@ class Run:
         media = media if media and media.exists() else None
         span = Span.parse(settings.get("job", {}).get("frames", ":"))
         asked = span if settings.get("complete") and span != Span() else None
+        if settings.get("edited"):
+            [(first, last)] = self._query("SELECT MIN(frame), MAX(frame) FROM frames")
+            asked = None if first is None else Span(first, last + 1)
         return Clip(settings["name"], Replay(read), path, media, span=asked, complete=self.complete_regions)
 
     def _frame(
