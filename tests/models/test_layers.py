@@ -1,6 +1,5 @@
 import numpy as np
 import onnx
-import onnxruntime
 import pytest
 import torch
 from hypothesis import given
@@ -12,6 +11,7 @@ from masktrail.core import MasktrailError
 from masktrail.models.layers.conv_lstm import ConvLstm
 from masktrail.models.layers.sampling import DeformableConv
 from masktrail.models.layers.trunk import Trunk
+from masktrail.runtime.onnx import open_session
 
 
 @given(st.sampled_from([1, 3, 12]), st.sampled_from([1, 4]), st.integers(1, 9), st.integers(1, 9))
@@ -35,7 +35,9 @@ def test_the_deformable_convolution_exports_to_plain_onnx(tmp_path, outside):
     inputs = torch.randn(1, 8, 7, 9), 2 * torch.randn(1, 36, 7, 9)
     torch.onnx.export(layer, inputs, file, input_names=["a", "b"], opset_version=17, dynamo=False)
     assert {node.domain for node in onnx.load(file).graph.node} == {""}
-    [found] = onnxruntime.InferenceSession(file).run(None, {"a": inputs[0].numpy(), "b": inputs[1].numpy()})
+    [found] = open_session(file.read_bytes(), tmp_path).run(
+        None, {"a": inputs[0].numpy(), "b": inputs[1].numpy()}
+    )
     np.testing.assert_allclose(found, layer(*inputs).detach(), atol=1e-4)
 
 

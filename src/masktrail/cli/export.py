@@ -95,8 +95,8 @@ def _show(report: "Report", clip: str) -> None:
     if cost:
         truth = "the labels" if cost.labelled else "float32's result"
         typer.echo(
-            f"int8 costs {cost.float32 - cost.int8:.1f} points of {cost.measure} against {truth} in {where}: "
-            f"{cost.int8:.1f}, from {cost.float32:.1f}"
+            f"int8 costs {cost.float32 - cost.int8:z.1f} points of {cost.measure} against {truth} "
+            f"in {where}: {cost.int8:.1f}, from {cost.float32:.1f}"
         )
         if not cost.labelled:
             typer.echo("That counts every change as a loss. To score against true labels, add --gt.")

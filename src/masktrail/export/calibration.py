@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import onnx
 from numpy.typing import NDArray
 
-from masktrail.runtime.onnx import onnx, open_session
+from masktrail.runtime.onnx import open_session
 
 _NARROWEST = 32
 """A layer with fewer channels is little work, and is mostly one that reads pixels or gives a result."""
@@ -78,7 +79,10 @@ def calibrate(
         nodes = _measures(name, is_map)
         probe.graph.node.extend(nodes)
         probe.graph.output.extend(onnx.ValueInfoProto(name=node.output[0]) for node in nodes[2:])
-    session, names = open_session(probe, Path()), [port.name for port in model.graph.input]
+    session, names = (
+        open_session(probe.SerializeToString(), Path()),
+        [port.name for port in model.graph.input],
+    )
     by_call = [session.run(None, dict(zip(names, inputs, strict=True))) for inputs in calls]
     measures = iter(np.stack(values) for values in zip(*by_call, strict=True))
     spreads = {}

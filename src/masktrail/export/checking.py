@@ -1,20 +1,17 @@
 """An export against PyTorch: step by step, and over a whole run."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from statistics import fmean
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from masktrail.core import Clip, Frame
-from masktrail.metrics import pair_clips, score_vis, score_vos
 from masktrail.runtime import Step
 
 if TYPE_CHECKING:
     from masktrail.export.recording import Calls
-
-_MOST_TRACKS = 5000
 
 
 def difference(calls: "Calls", step: Step) -> float:
@@ -56,35 +53,5 @@ class Agreement:
         return cls(len(_frames(first)), len(ious), wanted.keys() == found.keys(), fmean(ious or [1]))
 
 
-@dataclass(frozen=True)
-class Cost:
-    """Scores in percent by `measure`. Unless the clip is `labelled`, the float32 run counts as the truth."""
-
-    measure: str
-    labelled: bool
-    float32: float
-    int8: float
-
-    @classmethod
-    def of(cls, follows: bool, truth: Sequence[Clip] | None, wanted: list[Clip], found: list[Clip]) -> Self:
-        if truth is None and not follows:
-            # One id more or less would cost whole tracks, which says nothing of their quality.
-            wanted, found = _as_stills(wanted), _as_stills(found)
-        scores = []
-        for run in wanted, found:
-            pairs = pair_clips(truth or wanted, run)
-            summary = (score_vos(pairs) if follows else score_vis(pairs, max_tracks=_MOST_TRACKS)).summary
-            name = next(name for name in ("AP50", "J&F-Mean", "J-Mean") if name in summary)
-            scores.append(100 * (summary[name] or 0))
-        return cls(name.removesuffix("-Mean"), truth is not None, *scores)
-
-
 def _frames(run: Sequence[Clip]) -> list[Frame]:
     return [frame for clip in run for frame in clip.frames]
-
-
-def _as_stills(run: list[Clip]) -> list[Clip]:
-    return [
-        Clip(str(place), [replace(frame, index=0)], run[0].origin, still=True)
-        for place, frame in enumerate(_frames(run))
-    ]

@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Any
 from masktrail.core import MasktrailError
 from masktrail.core.extras import require
 from masktrail.core.settings import Changes
-from masktrail.export.checking import Agreement, Cost, difference
+from masktrail.export.checking import Agreement, difference
+from masktrail.export.cost import Cost, costing
 from masktrail.export.papers import write_papers
 from masktrail.export.trial import Trial
-from masktrail.formats import read, replacing
+from masktrail.formats import replacing
 from masktrail.formats.staging import staged
 from masktrail.models.folder import find_trained, refuse_settings, settings_of
 from masktrail.models.ht_vis import HtVisSettings
@@ -28,8 +29,8 @@ if TYPE_CHECKING:
     from masktrail.export.recording import Calls
 
 _SETTINGS = {"ht-vis": HtVisSettings(), "shape-motion": ShapeMotionSettings()}
-_WRONG = 0.01
-"""Rounding in float32 makes a thousandth of this difference."""
+_WRONG = 0.1
+"""A difference that neither rounding nor a few ties, decided the other way, can explain."""
 
 
 @dataclass(frozen=True)
@@ -76,21 +77,18 @@ def export(
     with TemporaryDirectory() as work, staged(folder) as new:
         scratch, recording = Path(work), Recording()
         trial = trial.ready(kind, scratch)
-        truth = read(trial.truth) if trial.truth else None
         wanted = trial.run(
             scratch / "a", "PyTorch", progress, model=model, settings=settings, device=recording
         )
-        if int8 and not any(frame.instances for clip in wanted for frame in clip.frames):
-            raise MasktrailError(f"the model finds nothing in {trial.clip}, so int8 cannot be fitted to it")
+        cost_of = costing(trial, wanted) if int8 else lambda _: None
         new.mkdir()
         if kind == "shape-motion" and outliner:
-            export(DEFAULT_MODEL, new / OUTLINER, to)
+            export(DEFAULT_MODEL, new / OUTLINER, to, progress=_within(OUTLINER, progress))
         write_papers(new, config, checkpoint.folder, to)
         differences = _write_steps(recording.steps, Export(new, to, int8, {}, {}), progress)
         found = trial.run(scratch / "b", "exported", progress, model=new, device="cpu:float32")
-        cost = Cost.of(kind != "ht-vis", truth, wanted, found) if int8 else None
         replacing.claim(new, folder)
-        return Report(folder, differences, Agreement.of(wanted, found), cost)
+        return Report(folder, differences, Agreement.of(wanted, found), cost_of(found))
 
 
 def _source(model: str | Path, changes: Changes | None) -> tuple[Checkpoint, str, dict[str, Any]]:
@@ -108,6 +106,10 @@ def _source(model: str | Path, changes: Changes | None) -> tuple[Checkpoint, str
         raise MasktrailError(f"model {model} cannot be exported; HT-VIS, shape-and-motion and SAM 2.1 can")
     refuse_settings(model, changes)
     return checkpoint, "sam2", config
+
+
+def _within(part: str, progress: Progress) -> Progress:
+    return lambda stage, *counts: progress(f"{stage} ({part})", *counts)
 
 
 def _write_steps(steps: dict[str, "Calls"], draft: Export, progress: Progress) -> dict[str, float]:

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import onnx
 from numpy.typing import NDArray
 
 from masktrail.export.calibration import Layer, Spread, calibrate, layers_of
-from masktrail.runtime.onnx import onnx
 
 Floats = NDArray[np.float32]
 
@@ -41,7 +41,7 @@ def quantise(model: onnx.ModelProto, calls: Sequence[Sequence[NDArray[Any]]], fu
     for layer, spread, factors, smoothed in rounded:
         source = edit.scaled(layer.node, factors) if smoothed else layer.node.input[0]
         layer.node.input[0] = edit.rounded(source, _grid(spread, factors))
-        layer.node.input[1] = edit.weights(layer, factors, smoothed)
+        layer.node.input[1] = edit.weights(layer, factors)
     edit.finish()
 
 
@@ -92,12 +92,12 @@ class _Edit:
         self._makers[name].output[0] = f"{name}:exact"
         self._on_grid.add(self._pair(f"{name}:exact", name, grid))
 
-    def weights(self, layer: Layer, factors: Floats, smoothed: bool) -> str:
-        """Layers that share their weights still do, unless their factors differ."""
-        weights = layer.weights / factors if smoothed else layer.weights
+    def weights(self, layer: Layer, factors: Floats) -> str:
+        """Each layer gets its own, as ONNX Runtime fails to convert shared ones for a CPU without VNNI."""
+        weights = layer.weights if layer.is_convolution else layer.weights / factors
         steps, axis = _weight_steps(weights), layer.output_axis
         levels = np.moveaxis(np.rint(weights.T / steps).T.astype(np.int8), 0, axis)
-        name = f"{layer.node.output[0] if smoothed else layer.node.input[1]}:weights"
+        name = f"{layer.node.output[0]}:weights"
         return self._node("DequantizeLinear", name, levels, steps, np.zeros_like(steps, np.int8), axis=axis)
 
     def finish(self) -> None:

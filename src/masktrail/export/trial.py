@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -71,7 +72,7 @@ class Trial:
         size = self.size or (360, 640)
         if not _SIDES[0] <= min(size) <= max(size) <= _SIDES[1]:
             raise MasktrailError(f"--size has sides of {_SIDES[0]} to {_SIDES[1]}, not {size[1]}x{size[0]}")
-        pictures, truth = zip(*draw_scene(size=size, length=_DRAWN_FRAMES), strict=True)
+        pictures, truth = zip(*islice(draw_scene(size=size), _DRAWN_FRAMES), strict=True)
         write_video(scratch / "drawn.mp4", pictures)
         first = truth[0].instances[0]
         prompts = {

@@ -32,10 +32,14 @@ def write_step(calls: Calls, path: Path, int8: bool) -> StoredStep:
 
         quantise(model, calls.spread, fused_outputs=in_onnx)
     if model and in_onnx:
-        from masktrail.runtime.onnx import onnx, reshape
+        import onnx
+
+        from masktrail.runtime.onnx import reshape
 
         reshape(model, shapes_of(calls.last), shapes_of(results))
-        onnx.save(model, path, save_as_external_data=True, location=path.stem + SUFFIXES["onnx"][1])
+        # onnx would make the file so that only its owner can read it.
+        (weights := path.with_suffix(SUFFIXES["onnx"][1])).touch()
+        onnx.save(model, path, save_as_external_data=True, location=weights.name)
     else:
         from masktrail.runtime import openvino
 
@@ -60,7 +64,7 @@ def _names(graph: Graph, results: int) -> tuple[list[str], list[str]]:
 
 def _traced(graph: Graph, inputs: Sequence[str], outputs: Sequence[str]) -> "ModelProto":
     """With its free sides open, so that the graph works its inner sizes out from whatever they are set to."""
-    from masktrail.runtime.onnx import onnx
+    import onnx
 
     file, example = io.BytesIO(), graph.example()
     axes = {name: list(item.free) for name, item in zip(inputs, graph.inputs, strict=True)}

@@ -4,7 +4,9 @@ import os
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from masktrail.core import MasktrailError
 from masktrail.runtime.base import Graph, Key, OnHost, Step, thread_limit
@@ -14,8 +16,10 @@ from masktrail.runtime.exported import Export, Reshaping, Shapes
 # ONNX Runtime reports its use to Microsoft unless this is set before it is imported.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
-import onnx
 import onnxruntime
+
+if TYPE_CHECKING:
+    from onnx import ModelProto
 
 _CPU, _CUDA, _TENSORRT = (f"{name}ExecutionProvider" for name in ("CPU", "CUDA", "Tensorrt"))
 _ANY_SHAPE = _CPU, _CUDA
@@ -23,6 +27,7 @@ _ANY_SHAPE = _CPU, _CUDA
 _STATIC_GRAPHS = 4
 """Of one step, kept loaded on those others. Each holds a copy of the weights."""
 _FATAL_ONLY = 4
+_WITH_VNNI = {"AVX512_CLX", "AVX512_ICL"}
 
 
 class OnnxRuntime(OnHost):
@@ -53,22 +58,21 @@ class OnnxRuntime(OnHost):
             return OpenVinoRuntime(exact=False).load(key, build)
         kept = 0 if self._provider in _ANY_SHAPE else _STATIC_GRAPHS
         return {
-            name: Reshaping(step, partial(self._stored, key.graph(name)), kept)
-            for name, step in key.steps.items()
+            name: Reshaping(step, partial(self._stored, key, name), kept) for name, step in key.steps.items()
         }
 
-    def _stored(self, path: Path, shapes: Shapes) -> Step:
+    def _stored(self, export: Export, name: str, shapes: Shapes) -> Step:
+        path, stored = export.graph(name), export.steps[name]
         try:
-            model = onnx.load(path, load_external_data=False)
-            reshape(model, shapes)
-            session = open_session(model, path.parent, self._providers(path, shapes))
+            graph = path.read_bytes() if shapes == stored.shapes else with_shapes(path, shapes)
+            session = open_session(graph, path.parent, self._providers(path, shapes))
         except Exception as error:  # Its errors have no other base in common.
             raise MasktrailError(f"{path} does not load: {str(error).strip().splitlines()[0]}") from error
         if self._provider not in session.get_providers():
             raise MasktrailError(
                 f"ONNX Runtime cannot start {self._provider}; check its libraries and driver"
             )
-        names = [port.name for port in model.graph.input]
+        names = [port.name for port in stored.inputs]
         return lambda *inputs: tuple(session.run(None, dict(zip(names, inputs, strict=True))))
 
     def _providers(self, path: Path, shapes: Shapes) -> list[Any]:
@@ -82,28 +86,36 @@ class OnnxRuntime(OnHost):
         return [cuda, _CPU] if self._provider == _CUDA else list(dict.fromkeys([self._provider, _CPU]))
 
 
-def open_session(model: onnx.ModelProto, folder: Path, providers: Sequence[Any] = (_CPU,)) -> Any:
-    """`folder` holds any weights that are not in `model`."""
+def open_session(graph: bytes, folder: Path, providers: Sequence[Any] = (_CPU,)) -> Any:
+    """`folder` holds any weights that are not in `graph`."""
     options = onnxruntime.SessionOptions()
     options.log_severity_level, options.intra_op_num_threads = _FATAL_ONLY, thread_limit()
     options.add_session_config_entry("session.model_external_initializers_file_folder_path", str(folder))
     # Each step has threads of its own, which would otherwise spin through the next step's work.
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    # Without VNNI, the quickest int8 products of an x86 CPU overflow.
-    options.add_session_config_entry("session.x64quantprecision", "1")
-    return onnxruntime.InferenceSession(model.SerializeToString(), options, providers, enable_fallback=0)
+    if not _WITH_VNNI.intersection(np.show_config("dicts")["SIMD Extensions"].get("found", ())):
+        # On other x86 CPUs, the quickest products of int8 overflow.
+        options.add_session_config_entry("session.x64quantprecision", "1")
+    return onnxruntime.InferenceSession(graph, options, providers, enable_fallback=0)
 
 
-def reshape(model: onnx.ModelProto, shapes: Shapes, results: Shapes | None = None) -> None:
+def with_shapes(path: Path, shapes: Shapes) -> bytes:
+    """A stored graph for inputs of other `shapes`. It refers to the same file of weights."""
+    import onnx  # A third of a second, which a run at the stored shapes is spared.
+
+    model = onnx.load(path, load_external_data=False)
+    reshape(model, shapes)
+    return model.SerializeToString()
+
+
+def reshape(model: "ModelProto", shapes: Shapes, results: Shapes | None = None) -> None:
     """Declare the `shapes` of the graph's inputs, and those of its `results` if they are known."""
     graph = model.graph
     unknown = [(-1,) * len(port.type.tensor_type.shape.dim) for port in graph.output]
     for port, shape in zip([*graph.input, *graph.output], [*shapes, *(results or unknown)], strict=True):
-        port.type.CopyFrom(
-            onnx.helper.make_tensor_type_proto(
-                port.type.tensor_type.elem_type, [side if side >= 0 else None for side in shape]
-            )
-        )
+        port.type.tensor_type.shape.ClearField("dim")
+        for side in shape:
+            port.type.tensor_type.shape.dim.add(dim_value=side if side >= 0 else None)
     graph.ClearField("value_info")
 
 
