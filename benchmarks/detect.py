@@ -19,11 +19,11 @@ from process import masktrail
 
 from masktrail.core import Clip, Frame, Mask, Picture, Span
 from masktrail.detect import DetectSession
-from masktrail.detect.search import TILE
 from masktrail.detect.tiling import tiles_of
 from masktrail.formats import read
 from masktrail.metrics import score_mot, score_vis
 from masktrail.models.detector import DEFAULT_DETECTOR
+from masktrail.models.detector.network import TILE
 from masktrail.models.sam2 import DEFAULT_MODEL, Sam2
 from masktrail.models.sam2.boxes import masks_for_boxes
 from masktrail.motion import CameraMotion

@@ -33,11 +33,14 @@ class Blobs:
 
     labels = "car", "person"
     min_score = 0.5
-    draws_masks = True
+    draws_masks, gives_embeddings, tile = True, False, 640
 
     def __init__(self, vote=None, embeddings=False, smallest=0.0):
         self.vote = vote or (lambda call, channel: (0.9, 0) if channel == 0 else (0, 0.9))
         self.embeddings, self.smallest, self.calls = embeddings, smallest, 0
+
+    def above(self, score):
+        return self
 
     def find(self, pixels):
         masks, scores, looks = [], [], []

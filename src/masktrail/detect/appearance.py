@@ -1,6 +1,7 @@
 """What an object looks like: a summary of its colours that lasts, and a patch of its pixels that does not."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 
 import cv2
@@ -8,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from masktrail.core import Mask
-from masktrail.detect.geometry import Floats
+from masktrail.core.boxes import Floats
 from masktrail.motion import Matrix, move_points
 
 _BANDS, _SAMPLES = 3, (12, 24)
@@ -56,10 +57,18 @@ class Patch:
         inside = cv2.dilate((inside > 0).astype(np.uint8), None)
         return cls(_sample(pixels, corner, axes, size), inside, corner, step)
 
+    @cached_property
+    def _hull(self) -> Floats:
+        points = cv2.findNonZero(self.inside)
+        return np.zeros((1, 2)) if points is None else cv2.convexHull(points).reshape(-1, 2).astype(float)
+
+    @cached_property
+    def _contrast(self) -> float:
+        return np.square(cv2.meanStdDev(self.pixels, mask=self.inside)[1]).mean() + _NOISE**2
+
     def extent(self, turn: Floats) -> Floats:
         """The width and height of the object once a matrix (2, 2) has turned it, in the patch's pixels."""
-        points = cv2.findNonZero(self.inside)
-        return np.ones(2) if points is None else np.ptp(points.reshape(-1, 2) @ turn.T, 0) + 1
+        return np.ptp(self._hull @ turn.T, 0) + 1
 
     def find(self, pixels: NDArray[np.uint8], expected: Matrix, reach: float) -> tuple[Floats, float]:
         """How far the patch is from where `expected` puts it, up to `reach`, and how much it has changed.
@@ -73,7 +82,7 @@ class Patch:
         region = _sample(pixels, start, axes, np.add(self.inside.shape[::-1], 2 * steps))
         count = 3 * max(cv2.countNonZero(self.inside), 1)
         errors = cv2.matchTemplate(region, self.pixels, cv2.TM_SQDIFF, mask=self.inside).clip(0) / count
-        contrast = np.square(cv2.meanStdDev(self.pixels, mask=self.inside)[1]).mean() + _NOISE**2
+        contrast = self._contrast
         # Of look-alikes in a row, the one nearest to the expected place wins.
         away = np.square(np.linspace(-1, 1, 2 * steps + 1))
         row, column = np.divmod((errors + 0.15 * contrast * (away + away[:, None])).argmin(), len(away))

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from masktrail.core.boxes import box_iou
-from masktrail.detect.geometry import Floats, centres, moved, sides
+from masktrail.core.boxes import Floats, box_iou, centres, sides
+from masktrail.detect.geometry import moved
 from masktrail.detect.sighting import Sighting
 from masktrail.detect.track import BOX_ERROR, Track, unlikeness
 

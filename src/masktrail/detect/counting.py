@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from masktrail.core import Frame, MasktrailError, Size
-from masktrail.core.boxes import box_area
-from masktrail.detect.geometry import Floats, centres, pose_of
+from masktrail.core.boxes import Floats, box_area, centres
+from masktrail.detect.geometry import pose_of
 from masktrail.motion import invert, move_points
 from masktrail.video.drawing import line_width, paint_text
 

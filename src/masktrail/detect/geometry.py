@@ -1,37 +1,12 @@
-"""Sums on arrays of boxes (..., 4), and masks that are moved."""
+"""Masks and boxes that are moved from one frame to another."""
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from masktrail.core import Box, Frame, Mask, Size
+from masktrail.core.boxes import Floats
 from masktrail.motion import Matrix, compose, invert, move_points, warp
 from masktrail.motion.affine import bounds
-
-Floats = NDArray[np.float64]
-
-
-def sides(boxes: Floats) -> Floats:
-    """Width and height."""
-    return np.maximum(boxes[..., 2:] - boxes[..., :2], 0)
-
-
-def centres(boxes: Floats) -> Floats:
-    return (boxes[..., :2] + boxes[..., 2:]) / 2
-
-
-def box_at(centre: Floats, size: Floats) -> Floats:
-    return np.concatenate([centre - size / 2, centre + size / 2], -1)
-
-
-def common(first: Floats, second: Floats) -> Floats:
-    """The part that two boxes share. It has no area if they do not meet."""
-    return np.concatenate(
-        [np.maximum(first[..., :2], second[..., :2]), np.minimum(first[..., 2:], second[..., 2:])], -1
-    )
-
-
-def frame_box(size: Size) -> Floats:
-    return np.array([0, 0, size[1], size[0]], float)
 
 
 def moved(mask: Mask, matrix: Matrix, size: Size) -> Mask:

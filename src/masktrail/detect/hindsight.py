@@ -4,7 +4,8 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from masktrail.core import Frame, Instance
-from masktrail.detect.geometry import around, camera_between, centres, moved, shifted
+from masktrail.core.boxes import centres
+from masktrail.detect.geometry import around, camera_between, moved, shifted
 from masktrail.detect.overlaps import disjoint
 from masktrail.motion import move_boxes
 from masktrail.store import Run
@@ -12,10 +13,10 @@ from masktrail.store import Run
 
 def erase(run: Run, ids: Collection[int]) -> None:
     """Remove objects that proved false."""
-    for frame in filter(None, map(run.frame, {index for id_ in ids for index in run.frames_with(id_)})):
-        run.update(
-            {}, replace(frame, instances=tuple(item for item in frame.instances if item.id not in ids))
-        )
+    frames = filter(None, map(run.frame, {index for id_ in ids for index in run.frames_with(id_)}))
+    run.update(
+        {}, *(replace(each, instances=tuple(i for i in each.instances if i.id not in ids)) for each in frames)
+    )
 
 
 def bridge(run: Run, returns: Mapping[int, int], now: Frame) -> None:
@@ -25,6 +26,7 @@ def bridge(run: Run, returns: Mapping[int, int], now: Frame) -> None:
     """
     after = {item.id: item for item in now.instances}
     before: list[tuple[Frame, Instance]] = []
+    filled = []
     for frame in filter(None, map(run.frame, range(min(returns.values(), default=now.index), now.index))):
         added = {
             item.id: _between(frame, (start, item), (now, after[item.id]))
@@ -33,8 +35,9 @@ def bridge(run: Run, returns: Mapping[int, int], now: Frame) -> None:
         }
         if added:
             others = (item for item in frame.instances if item.id not in added)
-            run.update({}, replace(frame, instances=disjoint([*others, *added.values()], behind=added)))
+            filled.append(replace(frame, instances=disjoint([*others, *added.values()], behind=added)))
         before += [(frame, item) for item in frame.instances if returns.get(item.id) == frame.index]
+    run.update({}, *filled)
 
 
 def _between(frame: Frame, first: tuple[Frame, Instance], last: tuple[Frame, Instance]) -> Instance:

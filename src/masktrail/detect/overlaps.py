@@ -7,6 +7,7 @@ import numpy as np
 
 from masktrail.core import Instance
 from masktrail.core.boxes import shared_area
+from masktrail.core.overlaps import first_come
 from masktrail.detect.sighting import Sighting
 
 _MOSTLY = 0.7
@@ -33,11 +34,6 @@ def disjoint(instances: Sequence[Instance], behind: Collection[int] = ()) -> tup
     """
     masked = [(item, item.mask) for item in instances if item.mask]
     masked.sort(key=lambda pair: (pair[0].id in behind, pair[1].area))
-    boxes = np.reshape([mask.box for _, mask in masked], (-1, 4))
-    settled = []
-    for place, (item, mask) in enumerate(masked):
-        for other in np.flatnonzero(shared_area(boxes[:place], boxes[place])):
-            mask -= masked[other][1]
-        if mask.area:
-            settled.append(replace(item, mask=mask))
+    cut = zip(masked, first_come([mask for _, mask in masked]), strict=True)
+    settled = [replace(item, mask=mask) for (item, _), mask in cut if mask.area]
     return tuple(sorted(settled, key=lambda item: item.id))

@@ -6,20 +6,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from masktrail.core import Size
-from masktrail.core.boxes import box_area
-from masktrail.detect.geometry import moved, shifted, sides
+from masktrail.core.boxes import box_area, sides
+from masktrail.detect.geometry import moved, shifted
 from masktrail.detect.sighting import Sighting
 from masktrail.detect.tiling import Tile, merge, tiles_of
 from masktrail.models.findings import Detector, Findings
-from masktrail.models.ht_vis import HtVis
 
-TILE = 640
 _TILED_FROM = 1.4
 """A frame with no longer side than so many tiles is seen nearly as well whole."""
 _LARGE = 0.06
 """An object is large if the root of its area is this share of the frame's: 40 pixels to the detector."""
 _SECONDS_BETWEEN_PROBES = 2.0
-WEAKEST = 0.3
+_WEAKEST = 0.3
 """Findings below this share of the least score are not even used to extend tracks."""
 
 
@@ -33,8 +31,9 @@ class Search:
     def __init__(
         self, detector: Detector, columns: Sequence[int], min_score: float, tile: int | None
     ) -> None:
-        self.detector, self._columns, self.min_score, self._tile = detector, columns, min_score, tile
-        self._usual_tile = detector.tile if isinstance(detector, HtVis) else TILE
+        # Two classes' scores may add up to one that counts.
+        self.detector = detector.above(_WEAKEST * min_score / 2)
+        self._columns, self.min_score, self._tile = columns, min_score, tile
         self.reset()
 
     def reset(self) -> None:
@@ -50,8 +49,8 @@ class Search:
     def views(self, size: Size, time: float) -> list[Tile]:
         """The parts of a frame that the detector would be run on, the whole first."""
         whole = 0, 0, size[1], size[0]
-        needed = max(size) > _TILED_FROM * self._usual_tile and time >= self.untiled_until
-        side = self._usual_tile * needed if self._tile is None else self._tile
+        needed = max(size) > _TILED_FROM * self.detector.tile and time >= self.untiled_until
+        side = self.detector.tile * needed if self._tile is None else self._tile
         return [whole, *(tile for tile in (tiles_of(size, side) if side else ()) if tile != whole)]
 
     def run(self, pixels: NDArray[np.uint8], time: float) -> list[Sighting]:
@@ -77,7 +76,7 @@ class Search:
         # A van that is half car and half truck is no less an object for that.
         scores = np.sort(votes, 1)[:, -2:].sum(1).clip(max=1)
         sightings = []
-        for row in np.flatnonzero((scores > WEAKEST * self.min_score) & (sides(found.boxes).min(1) >= 1)):
+        for row in np.flatnonzero((scores > _WEAKEST * self.min_score) & (sides(found.boxes).min(1) >= 1)):
             mask = None if found.masks is None else found.masks[int(row)]
             if mask and mask.size != size:
                 mask = moved(mask, shifted(np.eye(2, 3), (x0, y0)), size)

@@ -1,7 +1,6 @@
 """Detecting objects in frames that come one at a time."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import cached_property
 from itertools import count
 from pathlib import Path
@@ -11,15 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from masktrail.core import Box, Frame, Instance, Mask, MasktrailError, Picture
-from masktrail.core.boxes import box_area
+from masktrail.core.boxes import Floats, box_area, common, frame_box
 from masktrail.core.frame import DEFAULT_LABEL
 from masktrail.core.settings import Changes
 from masktrail.detect.classes import choose_classes
-from masktrail.detect.geometry import Floats, around, common, frame_box
+from masktrail.detect.geometry import around
 from masktrail.detect.overlaps import disjoint
 from masktrail.detect.paper_rule import PaperTracker
 from masktrail.detect.saving import pack, unpack
-from masktrail.detect.search import WEAKEST, Search
+from masktrail.detect.search import Search
 from masktrail.detect.sighting import Sighting
 from masktrail.detect.track import CONFIRMING_HITS, Track
 from masktrail.detect.tracker import Tracker
@@ -74,10 +73,7 @@ class DetectSession:
         columns = choose_classes(detector.labels, classes)
         self._labels = [detector.labels[column] for column in columns]
         min_score = min_score or detector.min_score
-        if isinstance(detector, HtVis):
-            # Two classes' scores may add up to one that counts.
-            detector = replace(detector, weakest=WEAKEST * min_score / 2)
-        elif association == "paper":
+        if association == "paper" and not detector.gives_embeddings:
             raise MasktrailError("the paper's association needs the embeddings of an HT-VIS model")
         self.choices = {
             "classes": self._labels,
@@ -85,7 +81,7 @@ class DetectSession:
             "stills": stills,
             "tile": tile,
             "interval": interval,
-            "model": type(model).__name__ if isinstance(model, Detector) else str(model),
+            "model": str(model) if isinstance(model, str | Path) else type(model).__name__,
             "mask model": str(mask_model),
             "settings": dict(settings) if settings else None,
             "association": association,
@@ -189,10 +185,10 @@ class DetectSession:
         self._search.untiled_until = state["untiled until"]
 
     def _open(self, model: str | Path | Detector, settings: Changes | None) -> Detector:
-        if not isinstance(model, Detector) and (trained := find_trained(model, "ht-vis")):
+        if isinstance(model, str | Path) and (trained := find_trained(model, "ht-vis")):
             return HtVis.open(trained, self.runtime, settings)
         refuse_settings(model, settings)
-        return model if isinstance(model, Detector) else HubDetector(model, self.runtime)
+        return HubDetector(model, self.runtime) if isinstance(model, str | Path) else model
 
     @cached_property
     def _sam(self) -> Sam2:

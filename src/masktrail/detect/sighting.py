@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from masktrail.core import Mask
-from masktrail.detect.geometry import Floats
+from masktrail.core.boxes import Floats
 
 
 @dataclass(frozen=True, eq=False)

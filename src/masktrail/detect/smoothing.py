@@ -3,16 +3,20 @@
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, repeat
+from itertools import chain, islice, repeat
+from typing import Any
 
 import numpy as np
 
 from masktrail.core import Box, Frame, Instance
-from masktrail.detect.geometry import around, camera_between, common, frame_box, sides
+from masktrail.core.boxes import common, frame_box, sides
+from masktrail.detect.geometry import around, camera_between
 from masktrail.motion import move_boxes
 from masktrail.store import Run
 
 _FRAMES, _SECONDS = 4, 0.35
+_BATCH = 32
+"""Frames that are stored at once. Waiting for the disk takes longer than smoothing one."""
 _FARTHEST = 0.25
 """How far an edge may be moved, as a share of the box's side. More than that is motion, and not jitter."""
 
@@ -20,8 +24,16 @@ _FARTHEST = 0.25
 def smooth(run: Run) -> Iterator[int]:
     """Give each box the mean of its track's boxes around it, and yield the index of each frame that is done.
 
-    The raw boxes that later frames need are stored with each frame, so stopping and going on changes nothing.
+    The raw boxes that later frames need are stored along, so stopping and going on changes nothing.
     """
+    steadied = _with_raw_boxes(run)
+    while batch := list(islice(steadied, _BATCH)):
+        run.update({"unsmoothed": batch[-1][1]}, *(frame for frame, _ in batch))
+        yield from (frame.index for frame, _ in batch)
+
+
+def _with_raw_boxes(run: Run) -> Iterator[tuple[Frame, list[Any]]]:
+    """Each frame that is not done yet, steadied, and the raw boxes of the frames up to it."""
     raw = [
         Frame(index, tuple(Instance(id_, box) for id_, box in boxes), None, time, None, camera)
         for index, time, camera, boxes in run.settings.get("unsmoothed", [])
@@ -37,8 +49,7 @@ def smooth(run: Run) -> Iterator[int]:
                 for item in filter(None, frames[1 : _FRAMES + 1])
             ]
             pairs = list(zip(frames[_FRAMES - 1 :: -1], frames[_FRAMES + 1 :], strict=True))
-            run.update({"unsmoothed": unsmoothed}, _steadied(frame, pairs))
-            yield frame.index
+            yield _steadied(frame, pairs), unsmoothed
 
 
 def _steadied(frame: Frame, pairs: Sequence[tuple[Frame | None, Frame | None]]) -> Frame:

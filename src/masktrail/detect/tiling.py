@@ -9,8 +9,7 @@ from functools import reduce
 import numpy as np
 
 from masktrail.core import Size
-from masktrail.core.boxes import box_iou, shared_area
-from masktrail.detect.geometry import Floats, common, frame_box, sides
+from masktrail.core.boxes import Floats, box_iou, common, frame_box, shared_area, sides
 from masktrail.detect.sighting import Sighting
 
 Tile = tuple[int, int, int, int]

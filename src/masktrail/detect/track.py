@@ -6,9 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from masktrail.core import Mask, Picture, Size
-from masktrail.core.boxes import box_area
+from masktrail.core.boxes import Floats, box_area, box_at, centres, frame_box, sides
 from masktrail.detect.appearance import Patch
-from masktrail.detect.geometry import Floats, box_at, centres, frame_box, sides
 from masktrail.detect.sighting import Sighting
 from masktrail.motion import Kalman, Matrix
 

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from masktrail.core import Mask, Picture
-from masktrail.core.boxes import box_area, box_iou, shared_area
+from masktrail.core.boxes import Floats, box_area, box_at, box_iou, centres, common, frame_box, shared_area
 from masktrail.detect.appearance import colours
 from masktrail.detect.association import associate
-from masktrail.detect.geometry import Floats, box_at, centres, common, frame_box, moved
+from masktrail.detect.geometry import moved
 from masktrail.detect.overlaps import without_parts
 from masktrail.detect.search import Search
 from masktrail.detect.sighting import Sighting

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol, runtime_checkable
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,7 +27,6 @@ class Findings:
     find_next: "Callable[[NDArray[np.uint8]], Findings] | None" = None
 
 
-@runtime_checkable
 class Detector(Protocol):
     """A model that finds objects. Tiling, camera motion and association are not its concern."""
 
@@ -41,6 +40,16 @@ class Detector(Protocol):
 
     draws_masks: bool
     """Whether its findings have masks. Then SAM 2.1 is not loaded."""
+
+    gives_embeddings: bool
+    """Whether its findings have embeddings, which the HT-VIS paper's association needs."""
+
+    @property
+    def tile(self) -> int:
+        """The side in pixels of the tiles in which it best sees a large frame, or 0 for none."""
+
+    def above(self, score: float) -> "Detector":
+        """The same detector, which may spare itself the findings whose best class is below `score`."""
 
     def find(self, pixels: NDArray[np.uint8]) -> Findings:
         """The objects in a frame or a tile, uint8 RGB (height, width, 3). Weak findings are welcome."""

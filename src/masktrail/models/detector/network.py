@@ -4,7 +4,7 @@ import json
 import math
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import cv2
 import numpy as np
@@ -16,6 +16,7 @@ from masktrail.models.hub import Checkpoint
 from masktrail.runtime import Graph, Runtime
 
 DEFAULT_DETECTOR = "facebook/detr-resnet-50"
+TILE = 640
 
 _PROCESSOR = "preprocessor_config.json"
 _SOFTMAX_MODELS = "detr", "table-transformer", "yolos"
@@ -29,7 +30,8 @@ _LONGEST_SIDE = 1344
 class HubDetector:
     """Any checkpoint of transformers' `AutoModelForObjectDetection`. One thread may use it at a time."""
 
-    draws_masks = False
+    draws_masks = gives_embeddings = False
+    tile = TILE
 
     def __init__(self, model: str | Path, runtime: Runtime) -> None:
         checkpoint = Checkpoint.find(model, _PROCESSOR)
@@ -57,6 +59,9 @@ class HubDetector:
         # Loaded on first use, so that a mistyped class is refused at once.
         self._load = cache(lambda: runtime.load(key, build))
         self._runtime = runtime
+
+    def above(self, score: float) -> Self:
+        return self
 
     def find(self, pixels: NDArray[np.uint8]) -> Findings:
         """One finding for each of the model's queries, in the coordinates of `pixels`, uint8 RGB."""

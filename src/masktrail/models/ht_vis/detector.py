@@ -1,7 +1,7 @@
 """A trained HT-VIS as a detector: pixels in; boxes, masks and embeddings out."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Self
@@ -32,7 +32,7 @@ class HtVis:
     runtime: Runtime
     step: Callable[[], Step]
     weakest: float = _WEAKEST
-    draws_masks = True
+    draws_masks = gives_embeddings = True
 
     @classmethod
     def open(cls, checkpoint: Checkpoint, runtime: Runtime, changes: Changes | None = None) -> Self:
@@ -56,6 +56,9 @@ class HtVis:
     def tile(self) -> int:
         """The side of tiles, which keep a frame of many megapixels at its own scale, or 0."""
         return 0 if self.settings.longest_side else _TILE
+
+    def above(self, score: float) -> Self:
+        return replace(self, weakest=score)
 
     def find(self, pixels: NDArray[np.uint8], before: Sequence[Handle] | None = None) -> Findings:
         """The objects in uint8 RGB (height, width, 3). Without features from `before`, it follows itself."""

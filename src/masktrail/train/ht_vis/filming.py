@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from masktrail.core import Instance, Size
-from masktrail.core.boxes import box_area, shared_area
-from masktrail.detect.geometry import Floats, box_at, centres, common, frame_box, sides
+from masktrail.core.boxes import Floats, box_area, box_at, centres, common, frame_box, shared_area, sides
 from masktrail.models.ht_vis.settings import MULTIPLE
 from masktrail.motion import Matrix, move_points
 from masktrail.train.data.canvas import Random, around, paste, placing, shoot, spread, turning

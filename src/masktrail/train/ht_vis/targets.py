@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from masktrail.core.boxes import box_area
-from masktrail.detect.geometry import Floats, box_at, centres, sides
+from masktrail.core.boxes import Floats, box_area, box_at, centres, sides
 from masktrail.models.ht_vis.settings import STRIDES, locations
 from masktrail.motion import invert, move_points
 from masktrail.train.data.canvas import Random

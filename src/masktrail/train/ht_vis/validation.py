@@ -6,8 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from masktrail.core import Clip, Frame, Instance
-from masktrail.core.boxes import shared_area
-from masktrail.detect.geometry import centres
+from masktrail.core.boxes import centres, shared_area
 from masktrail.detect.search import Search
 from masktrail.metrics.average_precision import RECALLS, match_tracks, precision_at
 from masktrail.metrics.comparison import compare

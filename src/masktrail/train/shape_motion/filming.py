@@ -8,8 +8,7 @@ from numpy.typing import NDArray
 from scipy.interpolate import RBFInterpolator
 
 from masktrail.core import Instance, MasktrailError
-from masktrail.core.boxes import box_area
-from masktrail.detect.geometry import Floats, centres, sides
+from masktrail.core.boxes import Floats, box_area, centres, sides
 from masktrail.models.shape_motion import ShapeMotionSettings
 from masktrail.motion import Matrix
 from masktrail.train.data.canvas import Random, around, paste, placing, shoot, turning
