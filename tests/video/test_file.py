@@ -1,6 +1,7 @@
 import os
 import sys
 import tracemalloc
+from pathlib import Path
 
 import av
 import numpy as np
@@ -219,3 +220,34 @@ def test_real_files(data, name, size, length, last_time):
     last = video.picture(length - 1)
     assert (video.size, last.size, video.length, video.broke_off) == (size, size, length, None)
     assert last.time == pytest.approx(last_time, abs=1e-3)
+
+
+@given(st.sampled_from(list(KINDS)), st.lists(st.sampled_from([1, 1, 3, 3, 3, 22]), max_size=15))
+def test_chosen_frames_come_up_to_the_first_that_is_lacking(videos, kind, gaps):
+    indices = (np.cumsum(gaps, dtype=int) - 1).tolist()
+    assert numbers(videos[kind].pictures_at(indices)) == [index for index in indices if index < 40]
+
+
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind.endswith((".mp4", ".mov"))])
+def test_a_large_mp4_is_listed_from_its_header_with_the_same_result(videos, kind, monkeypatch):
+    monkeypatch.setattr(file, "_BYTES_WORTH_SPARING", 0)
+    video = open_video(videos[kind].path)
+    assert numbers(video.pictures(Span(17))) == list(range(17, 40))
+    for index in range(40):
+        assert (video.time(index), video.keyframe(index)) == (
+            videos[kind].time(index),
+            videos[kind].keyframe(index),
+        )
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
+def test_opening_a_large_mp4_leaves_most_of_it_unread(tmp_path, monkeypatch):
+    def bytes_read():
+        return int(Path("/proc/self/io").read_text().split()[1])
+
+    monkeypatch.setattr(file, "_BYTES_WORTH_SPARING", 0)
+    noise = np.random.default_rng(0).integers(0, 256, (400, 96, 128, 3), np.uint8)
+    path = encode(tmp_path / "a.mp4", list(noise), options={"qp": "10", "preset": "ultrafast"})
+    before = bytes_read()
+    assert open_video(path).length == 400
+    assert bytes_read() - before < path.stat().st_size / 4

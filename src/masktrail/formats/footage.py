@@ -3,10 +3,10 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain, islice, tee
 from pathlib import Path
 
-from masktrail.core import Clip, Frame, MasktrailError, Picture, Replay, Size, Span
+from masktrail.core import Clip, Frame, MasktrailError, Picture, Replay, Size
 from masktrail.formats.files import files, posix
 from masktrail.formats.limits import MOST_FRAMES
 from masktrail.video import image_files, open_video, read_image
@@ -121,18 +121,18 @@ def with_pictures(clip: Clip) -> Iterator[tuple[Frame, Picture]]:
     """Each labelled frame beside its pixels."""
     if clip.media is None:
         raise MasktrailError(f"the frames of {clip.name} are needed: name the video or images with --video")
-    find, pictures = image_finder(clip), None
-    for frame in clip.frames:
-        if find:
+    if find := image_finder(clip):
+        for frame in clip.frames:
             image = find(frame)
             picture = Picture(frame.index, frame.index / DEFAULT_FPS, read_image(image), image.name)
-        else:
-            pictures = pictures or open_video(clip.media).pictures(Span(frame.index))
-            found = next((picture for picture in pictures if picture.index == frame.index), None)
-            if found is None:
-                raise _past_the_end(clip, frame)
-            picture = found
-        yield sized(clip, frame, picture.size), picture
+            yield sized(clip, frame, picture.size), picture
+        return
+    frames, ahead = tee(clip.frames)
+    pictures = open_video(clip.media).pictures_at(frame.index for frame in ahead)
+    for frame in frames:
+        if (found := next(pictures, None)) is None:
+            raise _past_the_end(clip, frame)
+        yield sized(clip, frame, found.size), found
 
 
 def known_size(clip: Clip, frame: Frame) -> Size:

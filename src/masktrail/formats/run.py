@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,9 @@ from masktrail.formats.footage import known_size
 from masktrail.formats.losses import Losses
 from masktrail.formats.stills import as_sequence, as_stills
 from masktrail.store import RUN_FILE, Run
+
+# Each commit waits for the disk, and the file appears only when it is whole.
+_FRAMES_A_COMMIT = 512
 
 
 def read(path: Path, context: Context) -> list[Clip]:
@@ -36,9 +40,10 @@ def write(clips: Sequence[Clip], path: Path, losses: Losses) -> None:
         settings: dict[str, Any] = {"name": clip.name, "media": media, "stills": stills, "complete": True}
         settings["complete regions"] = None if clip.complete is None else dict(clip.complete)
         with Run.create(folder / RUN_FILE, settings) as run:
-            for frame in clip.frames:
-                run.update({}, replace(frame, size=known_size(clip, frame)))
-                labels |= {(item.id, item.label) for item in frame.instances}
+            frames = (replace(frame, size=known_size(clip, frame)) for frame in clip.frames)
+            while page := list(islice(frames, _FRAMES_A_COMMIT)):
+                run.update({}, *page)
+                labels |= {(item.id, item.label) for frame in page for item in frame.instances}
         if len(labels) > len(dict(labels)):
             losses.note(
                 "a run has one class for each object, so those that change class keep their last", clip

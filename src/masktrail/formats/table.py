@@ -8,8 +8,9 @@ from pathlib import Path
 
 from masktrail.core import Clip, Frame
 from masktrail.formats.fields import area, short
-from masktrail.formats.footage import image_finder, with_pictures
+from masktrail.formats.footage import image_finder, with_media
 from masktrail.formats.losses import Losses
+from masktrail.video import open_video
 
 _COLUMNS = "video,frame,time,id,class,score,x0,y0,x1,y1,centre_x,centre_y,area,crowd,model_labelled"
 
@@ -32,7 +33,8 @@ def _timed(clip: Clip) -> Iterable[Frame]:
     """Labels that have no times take them from their video file."""
     untimed = all(frame.time is None for frame in islice(clip.frames, 1))
     if untimed and clip.media and image_finder(clip) is None:
-        return (replace(frame, time=picture.time) for frame, picture in with_pictures(clip))
+        video = open_video(clip.media)
+        return (replace(frame, time=video.time(frame.index)) for frame in with_media(clip, clip.media).frames)
     return clip.frames
 
 

@@ -17,6 +17,7 @@ from av.video.reformatter import VideoReformatter
 from masktrail.core import MasktrailError, MasktrailWarning, Picture, Span
 from masktrail.video.decoding import decode, open_container, whole_packets
 from masktrail.video.display import Display
+from masktrail.video.hollow import has_whole_tables, survey_by_tables
 from masktrail.video.timeline import Survey, numbered
 from masktrail.video.video import EVERY_FRAME, Video
 
@@ -27,6 +28,8 @@ _SPOOL_BYTES = 1 << 30
 _SHORTEST_STRETCH = 32
 # Transport streams seek roughly, so a second try aims this many seconds early.
 _SEEK_MARGIN = 5
+# A smaller file is read through sooner than it is opened once more.
+_BYTES_WORTH_SPARING = 64 << 20
 
 
 class VideoFile(Video):
@@ -45,8 +48,10 @@ class VideoFile(Video):
                 raise MasktrailError(f"{source} holds no frame that can be decoded")
             self._display = Display.of(stream.sample_aspect_ratio, first, source)
             opening = [first.pts, *(frame.pts for frame in islice(frames, _OPENING_FRAMES - 1))]
-        with self._opened() as opened:
-            survey = Survey.of(*opened)
+        with self._opened() as (container, stream):
+            is_large = path.stat().st_size > _BYTES_WORTH_SPARING
+            by_tables = is_large and has_whole_tables(container, stream)
+            survey = survey_by_tables(path, stream.index) if by_tables else Survey.of(container, stream)
         timeline = survey.timeline(opening, refused)
         if timeline is None:
             with self._opened() as opened:
@@ -67,8 +72,7 @@ class VideoFile(Video):
         hops = wanted.step > far and not self._timeline.numbered
         for run in (range(index, index + 1) for index in wanted if index < self.length) if hops else [wanted]:
             for index, frame in self._frames(run):
-                time = float(self._timeline.times[index])
-                yield Picture(index, time, self._display.pixels(frame, reformatter))
+                yield Picture(index, self.time(index), self._display.pixels(frame, reformatter))
 
     def pictures_backwards(self, span: Span = EVERY_FRAME) -> Iterator[Picture]:
         shape, frame_bytes = (*self.size, 3), self.size[0] * self.size[1] * 3
@@ -90,6 +94,9 @@ class VideoFile(Video):
                     spool.seek(offset)
                     spool.readinto(pixels.data)
                     yield Picture(index, time, pixels)
+
+    def time(self, index: int) -> float:
+        return float(self._timeline.times[index])
 
     def keyframe(self, index: int) -> int:
         return self._timeline.keyframe(index)

@@ -86,7 +86,7 @@ class ImageSequence(Video):
     def _read(self, index: int) -> Picture | None:
         file = self._files[index]
         try:
-            return Picture(index, index / self.fps, read_image(file), file.name)
+            return Picture(index, self.time(index), read_image(file), file.name)
         except MasktrailError as error:
             if self._stills and self.length > 1:
                 warnings.warn(f"{error}; it is left out", MasktrailWarning, stacklevel=1)

@@ -1,6 +1,7 @@
 """What every source of pictures offers."""
 
 from abc import ABC, abstractmethod
+from collections import deque
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from masktrail.core import MasktrailError, Picture, Size, Span
 LONGEST_SIDE = 16384
 EVERY_FRAME = Span()
 DEFAULT_FPS = 24.0
+_FRAMES_WORTH_A_SEEK = 8
 
 
 class Video(ABC):
@@ -48,6 +50,26 @@ class Video(ABC):
             extent = f": its frames are 0 to {self.length - 1}" if self.length else ""
             raise MasktrailError(f"{self.source} has no frame {index}{extent}")
         return found
+
+    def pictures_at(self, indices: Iterable[int]) -> Iterator[Picture]:
+        """The frames with these rising numbers, up to the first that the video lacks."""
+        pictures: Iterator[Picture] = iter(())
+        last, step, gaps = None, 1, deque[int](maxlen=3)
+        for index in indices:
+            gaps.append(1 if last is None else index - last)
+            # At a steady step, the frames in between need not be turned into pixels.
+            wanted = gaps[0] if gaps.count(gaps[0]) == gaps.maxlen else 1 if gaps[-1] % step else step
+            if last is None or wanted != step or self.keyframe(index) > last + _FRAMES_WORTH_A_SEEK:
+                pictures, step = self.pictures(Span(index, None, wanted)), wanted
+            found = next((picture for picture in pictures if picture.index == index), None)
+            if found is None:
+                return
+            yield found
+            last = index
+
+    def time(self, index: int) -> float:
+        """The seconds from the first frame to frame `index`, which is not decoded for that."""
+        return index / self.fps
 
     def keyframe(self, index: int) -> int:
         """The nearest frame at or before `index` that can be had without decoding any other."""
