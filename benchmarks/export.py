@@ -36,7 +36,7 @@ def trials(data: Path, work: Path, model: str) -> dict[str, Trial]:
         return {
             "junction at 640x360": Trial(junction(data, work, (640, 360), None), Span()),
             "junction at 1920x1080": Trial(data / "unlabelled/junction-rotating.mp4", Span(0, 30)),
-            "overhead-cars": Trial(data / "unlabelled/overhead-cars.mp4", Span(50, 150)),
+            "stills": Trial(data / "aerial-cars/images/val", Span(0, None, 3), stills=True),
         }
     return {
         "dog": davis(data, "dog", Span(0, 20)),
@@ -110,26 +110,19 @@ def light(data: Path, work: Path, model: str) -> None:
     """The install of docs/deploy.md in a new environment for each format, and a run there."""
     run = [sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "-w", work, Path(__file__).parents[1]]
     subprocess.run(run, check=True)
-    job = ["detect"] if kind_of(model) == "ht-vis" else ["follow", "--box", "330,100,480,430"]
+    job = ["detect", data / "unlabelled/junction-rotating.mp4"]
+    if kind_of(model) != "ht-vis":
+        box = (data / "drone-targets/person12.txt").read_text().split()[0]
+        x, y, width, height = map(float, box.split(","))
+        job = ["follow", data / "drone-targets/person12.mp4", "--box", f"{x},{y},{x + width},{y + height}"]
     for to in FORMATS:
         folder, tools = work / to, work / f"{to}-environment/bin"
         export(model, folder, to, overwrite=True)
-        video = data / "unlabelled/overhead-cars.mp4"
         for command in (
             [sys.executable, "-m", "venv", "--clear", tools.parent],
+            [tools / "pip", "install", "-q", "-r", folder / "requirements.txt"],
             [tools / "pip", "install", "-q", "--no-deps", *work.glob("*.whl")],
-            [tools / "pip", "install", "-q", "--no-warn-conflicts", "-r", folder / "requirements.txt"],
-            [
-                tools / "masktrail",
-                *job,
-                video,
-                "--frames",
-                "70:80",
-                "--model",
-                folder,
-                "-o",
-                tools.parent / "run",
-            ],
+            [tools / "masktrail", *job, "--frames", ":8", "--model", folder, "-o", tools.parent / "run"],
             ["du", "-sm", tools.parent / "lib"],
         ):
             subprocess.run(command, check=True)

@@ -1,4 +1,3 @@
-import json
 import re
 import shutil
 import subprocess
@@ -14,6 +13,7 @@ from masktrail.follow import Prompt, follow_frames
 from masktrail.formats import read
 from masktrail.models.sam2 import DEFAULT_MODEL
 from masktrail.runtime import onnx as onnx_runtime
+from masktrail.runtime.exported import Export
 
 EAGER = {"min_score": 0.03, "most_objects": 12}
 HEAVY = "torch", "torchvision", "transformers", "timm", "safetensors", "huggingface_hub"
@@ -110,9 +110,7 @@ def test_int8_is_smaller_and_reports_its_cost(aerial, scene, tmp_path, cli, to):
     result = cli("export", "aerial", "--to", to, "-o", tmp_path, "--int8", "--clip", scene[0], *sets)
     assert re.search(r"int8 costs \d+\.\d points of AP50 against float32's result in 5 frames", result.out)
     assert 1e-3 < float(re.search(r"find +(\S+)", result.out)[1]) < 0.3
-    sizes = [
-        sum(json.loads((each / "export.json").read_text())["files"].values()) for each in (aerial, tmp_path)
-    ]
+    sizes = [Export.open(each).steps["find"].weight_bytes for each in (aerial, tmp_path)]
     assert sizes[1] < 0.8 * sizes[0]
 
 

@@ -25,7 +25,7 @@ def test_every_call_gets_a_graph_that_fits_and_only_the_latest_stay_loaded(lengt
         prepared.append(shapes[0][0])
         return lambda _: shapes[0][0]
 
-    step = Reshaping(StoredStep((Port("x", "float32", (3,), (0,)),), exact=False), prepare, kept)
+    step = Reshaping(StoredStep((Port("x", "float32", (3,), (0,)),), False, 0), prepare, kept)
     for place, length in enumerate(lengths):
         before, recent = len(prepared), list(dict.fromkeys(reversed(lengths[:place])))[:kept]
         side = step(np.zeros(length))

@@ -85,7 +85,7 @@ def export(
         if kind == "shape-motion" and outliner:
             export(DEFAULT_MODEL, new / OUTLINER, to, progress=_within(OUTLINER, progress))
         write_papers(new, config, checkpoint.folder, to)
-        differences = _write_steps(recording.steps, Export(new, to, int8, {}, {}), progress)
+        differences = _write_steps(recording.steps, Export(new, to, int8, {}), progress)
         found = trial.run(scratch / "b", "exported", progress, model=new, device="cpu:float32")
         replacing.claim(new, folder)
         return Report(folder, differences, Agreement.of(wanted, found), cost_of(found))
@@ -118,9 +118,7 @@ def _write_steps(steps: dict[str, "Calls"], draft: Export, progress: Progress) -
 
     for done, (name, calls) in enumerate(steps.items()):
         progress("exporting", done, len(steps))
-        int8 = draft.int8 and bool(calls.spread) and not calls.graph.exact
-        draft.steps[name] = write_step(calls, draft.graph(name), int8)
-        draft.files.update({file.name: file.stat().st_size for file in draft.folder.glob(f"{name}.*")})
+        draft.steps[name] = write_step(calls, draft, name)
     draft.save()
     exported = open_runtime("cpu:float32", model=draft.folder).load(draft, dict)
     differences = {name: difference(calls, exported.pop(name)) for name, calls in steps.items()}

@@ -4,14 +4,13 @@ import inspect
 import io
 import warnings
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import torch
 
 from masktrail.export.recording import Calls
 from masktrail.runtime import Graph
-from masktrail.runtime.exported import SUFFIXES, Port, StoredStep, shapes_of
+from masktrail.runtime.exported import Export, Port, StoredStep, shapes_of
 
 if TYPE_CHECKING:
     from onnx import ModelProto
@@ -20,13 +19,13 @@ OPSET = 17
 """The first with both GridSample and LayerNormalization."""
 
 
-def write_step(calls: Calls, path: Path, int8: bool) -> StoredStep:
-    """The format is that of `path`, and the shapes are those of the step's last call."""
-    graph, results = calls.graph, calls.results(calls.last)
+def write_step(calls: Calls, export: Export, name: str) -> StoredStep:
+    """Its shapes are those of its last call."""
+    graph, shapes, results = calls.graph, shapes_of(calls.last), shapes_of(calls.results(calls.last))
+    (path, weights), in_onnx = export.files(name), export.format == "onnx"
     inputs, outputs = _names(graph, len(results))
-    in_onnx, model = path.suffix == SUFFIXES["onnx"][0], None
-    if int8 or in_onnx:
-        model = _traced(graph, inputs, outputs)
+    int8 = export.int8 and bool(calls.spread) and not graph.exact
+    model = _traced(graph, inputs, outputs) if int8 or in_onnx else None
     if model and int8:
         from masktrail.export.quantising import quantise
 
@@ -36,21 +35,22 @@ def write_step(calls: Calls, path: Path, int8: bool) -> StoredStep:
 
         from masktrail.runtime.onnx import reshape
 
-        reshape(model, shapes_of(calls.last), shapes_of(results))
-        # onnx would make the file so that only its owner can read it.
-        (weights := path.with_suffix(SUFFIXES["onnx"][1])).touch()
+        reshape(model, shapes, results)
+        weights.touch()  # onnx would make the file so that only its owner can read it.
         onnx.save(model, path, save_as_external_data=True, location=weights.name)
     else:
         from masktrail.runtime import openvino
 
         ir = openvino.from_onnx(model.SerializeToString()) if model else openvino.converted(graph)
-        for port, name in zip([*ir.inputs, *ir.outputs], [*inputs, *outputs], strict=True):
-            port.set_names({name})
-        openvino.reshape(ir, shapes_of(calls.last))
+        for port, label in zip([*ir.inputs, *ir.outputs], [*inputs, *outputs], strict=True):
+            port.set_names({label})
+        openvino.reshape(ir, shapes)
         openvino.save(ir, path)
-    ports = zip(inputs, graph.inputs, shapes_of(calls.last), strict=True)
+    ports = zip(inputs, graph.inputs, shapes, strict=True)
     return StoredStep(
-        tuple(Port(name, item.dtype, shape, item.free) for name, item, shape in ports), graph.exact
+        tuple(Port(label, item.dtype, shape, item.free) for label, item, shape in ports),
+        graph.exact,
+        weights.stat().st_size,
     )
 
 

@@ -36,6 +36,7 @@ class StoredStep:
 
     inputs: tuple[Port, ...]
     exact: bool
+    weight_bytes: int
 
     @property
     def shapes(self) -> Shapes:
@@ -51,13 +52,12 @@ class StoredStep:
 
 @dataclass(frozen=True)
 class Export:
-    """`files` gives the length in bytes of each file of the steps."""
+    """What `export.json` says of its folder."""
 
     folder: Path
     format: str
     int8: bool
     steps: dict[str, StoredStep]
-    files: dict[str, int]
 
     @classmethod
     def open(cls, folder: Path) -> Self:
@@ -72,21 +72,24 @@ class Export:
             if content["format"] not in SUFFIXES:
                 raise ValueError(f"unknown format {content['format']!r}")
             steps = {
-                name: StoredStep(tuple(map(_port, step["inputs"])), step["exact"])
+                name: StoredStep(tuple(map(_port, step["inputs"])), step["exact"], step["weight_bytes"])
                 for name, step in content["steps"].items()
             }
-            for name, length in content["files"].items():
-                if not (file := folder / name).is_file() or file.stat().st_size != length:
-                    raise MasktrailError(f"{file} is missing or not whole; copy the exported folder again")
-            return cls(folder, content["format"], content["int8"], steps, content["files"])
+            export = cls(folder, content["format"], content["int8"], steps)
+        for name, step in steps.items():
+            graph, weights = export.files(name)
+            if not (graph.is_file() and weights.is_file() and weights.stat().st_size == step.weight_bytes):
+                raise MasktrailError(f"the step {name} in {folder} is missing or not whole; copy it again")
+        return export
 
     def save(self) -> None:
         content = {name: value for name, value in asdict(self).items() if name != "folder"}
         text = json.dumps({"masktrail_export": FORMAT_VERSION, **content}, indent=2)
         (self.folder / MANIFEST).write_text(text + "\n")
 
-    def graph(self, step: str) -> Path:
-        return self.folder / f"{step}{SUFFIXES[self.format][0]}"
+    def files(self, step: str) -> list[Path]:
+        """Its graph and its weights."""
+        return [self.folder / f"{step}{suffix}" for suffix in SUFFIXES[self.format]]
 
 
 class Reshaping:

@@ -44,6 +44,10 @@ class OnnxRuntime(OnHost):
         name = ("cuda" if "cuda" in providers else "cpu") if device == "auto" else _short(name)
         if name not in providers or (number and not (number.isdecimal() and name in ("cuda", "tensorrt"))):
             raise MasktrailError(f"this ONNX Runtime has no device {device!r}; choose {', '.join(providers)}")
+        if int8 and name == "tensorrt":
+            raise MasktrailError(
+                "TensorRT cannot run this int8, which is made for CPUs; export without --int8"
+            )
         self._provider, self._gpu, self._int8 = providers[name], number or "0", int8
 
     @property
@@ -62,7 +66,7 @@ class OnnxRuntime(OnHost):
         }
 
     def _stored(self, export: Export, name: str, shapes: Shapes) -> Step:
-        path, stored = export.graph(name), export.steps[name]
+        (path, _), stored = export.files(name), export.steps[name]
         try:
             graph = path.read_bytes() if shapes == stored.shapes else with_shapes(path, shapes)
             session = open_session(graph, path.parent, self._providers(path, shapes))
@@ -70,7 +74,7 @@ class OnnxRuntime(OnHost):
             raise MasktrailError(f"{path} does not load: {str(error).strip().splitlines()[0]}") from error
         if self._provider not in session.get_providers():
             raise MasktrailError(
-                f"ONNX Runtime cannot start {self._provider}; check its libraries and driver"
+                f"ONNX Runtime cannot start {self._provider}; check its driver, or use --device cpu"
             )
         names = [port.name for port in stored.inputs]
         return lambda *inputs: tuple(session.run(None, dict(zip(names, inputs, strict=True))))
@@ -81,7 +85,8 @@ class OnnxRuntime(OnHost):
         if self._provider == _TENSORRT:
             # Building an engine takes minutes. TensorRT would take one for a graph with other weights.
             key = f"{path.resolve()} {path.stat().st_mtime_ns} {shapes} {onnxruntime.__version__}"
-            engines = {"trt_engine_cache_enable": True, "trt_engine_cache_path": str(cached(key, Path.touch))}
+            folder = cached(key, lambda _: None)
+            engines = {"trt_engine_cache_enable": True, "trt_engine_cache_path": str(folder)}
             return [(_TENSORRT, cuda[1] | engines), cuda, _CPU]
         return [cuda, _CPU] if self._provider == _CUDA else list(dict.fromkeys([self._provider, _CPU]))
 

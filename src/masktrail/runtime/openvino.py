@@ -51,13 +51,14 @@ class OpenVinoRuntime(OnHost):
             ) from error
 
     def _stored(self, export: Export, name: str, shapes: Shapes) -> Step:
+        path, _ = export.files(name)
         try:
-            model = self._core.read_model(export.graph(name))
+            model = self._core.read_model(path)
             reshape(model, shapes)
             return self._step(model, export.steps[name].exact)
         except RuntimeError as error:
             cause = str(error).strip().splitlines()[-1]
-            raise MasktrailError(f"{export.graph(name)} does not load: {cause}") from error
+            raise MasktrailError(f"{path} does not load: {cause}") from error
 
     def _step(self, model: openvino.Model, exact: bool) -> Step:
         settings = {
