@@ -74,7 +74,8 @@ def test_only_what_is_unfinished_or_different_is_done_again(done, cli):
     assert (statuses(), done) == (["skipped"] * 3, [])
     Path("out/a/overlay.mp4").unlink()
     street(Path("in/b.mp4"), 14)
-    assert statuses() == ["resumed", "failed", "skipped"]
+    assert statuses() == ["resumed", "done", "skipped"]
+    assert [len(stored(f"out/{name}")) for name in ("b", "b-2")] == [12, 14]
     assert statuses("--min-score", "0.7") == ["failed"] * 3
     assert "not made with the same least score" in table()[str(Path("in/a.mp4"))]["notes"]
     with Run.open("out/c") as run:
@@ -102,7 +103,7 @@ def test_namesakes_get_runs_of_their_own_and_keep_them(done, cli):
 )
 def test_no_two_videos_share_a_run(paths):
     videos = list({Path("/nowhere", *parts[:-1], f"{parts[-1]}.mp4") for parts in paths})
-    names = {folder.name.casefold() for folder in run_folders(videos, Path("/nowhere/out"))}
+    names = {folder.name.casefold() for folder in run_folders(videos, Path("/nowhere/out"), False)}
     assert len(names - {"batch.csv"}) == len(videos)
 
 

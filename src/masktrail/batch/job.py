@@ -8,7 +8,7 @@ from typing import Any
 
 from masktrail.batch.finding import Sources, find_videos
 from masktrail.batch.outcome import Outcome
-from masktrail.batch.places import namesakes, run_folders, size_of
+from masktrail.batch.places import namesakes, run_folders
 from masktrail.batch.pool import Machines, run_tasks
 from masktrail.batch.prompts import PromptFinder
 from masktrail.batch.table import TABLE_FILE, check_replaceable, write_table
@@ -18,6 +18,7 @@ from masktrail.core import MasktrailError, Span
 from masktrail.detect import Line, Zone
 from masktrail.follow import Prompt
 from masktrail.results import Output
+from masktrail.results.recorder import bytes_of
 from masktrail.video.video import EVERY_FRAME
 
 Report = Callable[[Outcome, int, int], None]
@@ -88,8 +89,8 @@ def _run(
         if output.run_file.exists():
             raise MasktrailError(f"{folder} is the run of one video; choose another folder")
         check_replaceable(folder / TABLE_FILE)
-        tasks = []
-        for video, place, group in zip(videos, run_folders(videos, folder), namesakes(videos), strict=True):
+        tasks, places = [], run_folders(videos, folder, output.overwrite)
+        for video, place, group in zip(videos, places, namesakes(videos), strict=True):
             task = Task(work, video, replace(output, folder=place))
             try:
                 task = replace(task, prompts=find_prompts(video, group))
@@ -102,7 +103,7 @@ def _run(
                 tasks.append(task)
         if tasks:
             # The largest go first, so that no worker is left alone with a long one at the end.
-            tasks.sort(key=lambda task: -(size_of(task.video) or 0))
+            tasks.sort(key=lambda task: -(bytes_of(task.video) or 0))
             with closing(run_tasks(tasks, machines)) as stream:
                 for outcome in stream:
                     note(_seen_from_here(outcome))

@@ -3,13 +3,15 @@
 import os
 import warnings
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from masktrail.batch.table import TABLE_FILE
 from masktrail.core import MasktrailError
 from masktrail.formats.files import Namer
+from masktrail.results.recorder import bytes_of
 from masktrail.store import RUN_FILE, Run
 
 
@@ -34,38 +36,48 @@ def namesakes(videos: Sequence[Path]) -> list[list[Path]]:
     return [groups[name_of(video).casefold()] for video in videos]
 
 
-def run_folders(videos: Sequence[Path], output: Path) -> list[Path]:
+@dataclass(frozen=True)
+class _Earlier:
+    """A run in the output folder, and the path, name and size of its video."""
+
+    folder: Path
+    media: Path
+    likeness: tuple[str, int | None]
+
+
+def run_folders(videos: Sequence[Path], output: Path, overwrite: bool) -> list[Path]:
     """The run that a video has in `output` already, or else a new folder named after it."""
     runs = sorted(file.parent for file in output.glob(f"*/{RUN_FILE}"))
-    by_media, of_moved = _earlier(runs)
-    alike = Counter(map(_likeness, videos))
-    namer, folders = Namer(), []
+    earlier, alike = list(_read(runs)), Counter(map(_likeness, videos))
+    namer, folders = Namer(), list[Path]()
     with warnings.catch_warnings(action="ignore"):  # The table shows which video got which name.
         for name in TABLE_FILE, *(run.name for run in runs):
             namer(name)
         for video, group in zip(videos, namesakes(videos), strict=True):
-            moved = of_moved.get(_likeness(video), []) if alike[_likeness(video)] == 1 else []
-            folder = by_media.get(video.resolve()) or (moved[0] if len(moved) == 1 else None)
-            folders.append(folder or output / namer("-".join(long_name(video, group).parts)))
+            own = _own(video, earlier, alike[_likeness(video)] == 1, overwrite)
+            if own is None or own in folders:
+                own = output / namer("-".join(long_name(video, group).parts))
+            folders.append(own)
     return folders
 
 
-def size_of(video: Path) -> int | None:
-    return video.stat().st_size if video.is_file() else None
+def _own(video: Path, earlier: Sequence[_Earlier], is_unique: bool, overwrite: bool) -> Path | None:
+    path, likeness = video.resolve(), _likeness(video)
+    at_path = [run for run in earlier if run.media == path]
+    # The next memory card has other flights at the same paths, which their size tells apart.
+    same = [run for run in at_path if run.likeness[1] == likeness[1]]
+    moved = [run for run in earlier if likeness[1] and run.likeness == likeness and not run.media.exists()]
+    found = same or (moved if is_unique and len(moved) == 1 else at_path if overwrite else [])
+    return found[0].folder if found else None
 
 
 def _likeness(video: Path) -> tuple[str, int | None]:
-    return name_of(video), size_of(video)
+    return name_of(video), bytes_of(video)
 
 
-def _earlier(runs: Sequence[Path]) -> tuple[dict[Path, Path], dict[tuple[str, int | None], list[Path]]]:
-    """The runs by their video's path and, where a file is no longer there, by its name and size."""
-    by_media, of_moved = {}, dict[tuple[str, int | None], list[Path]]()
+def _read(runs: Sequence[Path]) -> Iterator[_Earlier]:
     for folder in runs:
         with suppress(MasktrailError, KeyError, TypeError), Run.open(folder) as run:
             settings = run.settings
-            media, footage = Path(settings["media"]), settings["job"]["video"]
-            by_media[media] = folder
-            if footage["bytes"] and not media.exists():
-                of_moved.setdefault((footage["name"], footage["bytes"]), []).append(folder)
-    return by_media, of_moved
+            footage = settings["job"]["video"]
+            yield _Earlier(folder, Path(settings["media"]), (footage["name"], footage["bytes"]))

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from masktrail.batch.outcome import Outcome
-from masktrail.batch.places import size_of
 from masktrail.batch.work import Work
 from masktrail.core import MasktrailError, MasktrailWarning
 from masktrail.formats import path_in_run
 from masktrail.results import Output
+from masktrail.results.recorder import bytes_of
 from masktrail.store import Run
 
 _MARK = "batch"
@@ -76,7 +76,7 @@ class Task:
         )
 
     def _digest(self) -> str:
-        facts = [self.work.describe(), size_of(self.video), self.video.is_dir() and _contents(self.video)]
+        facts = [self.work.describe(), bytes_of(self.video), self.video.is_dir() and _contents(self.video)]
         return hashlib.sha256(ascii([*facts, self.prompts and _contents(self.prompts)]).encode()).hexdigest()
 
 

@@ -25,7 +25,7 @@ class Detail(Enum):
     CROWDS = "crowd regions"
     MODEL_LABELLED = "the model-labelled mark"
     GAPS = "which frames are unlabelled"
-    PARTIAL = "that other objects are unlabelled (train on it with --labels partial)"
+    PARTIAL = "the fact that other objects are unlabelled (train on it with --labels partial)"
 
 
 class Losses:

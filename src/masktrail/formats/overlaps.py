@@ -7,6 +7,7 @@ from operator import or_
 import numpy as np
 
 from masktrail.core import Clip, Frame, Instance
+from masktrail.core.overlaps import first_come
 from masktrail.formats.losses import Losses
 
 
@@ -25,7 +26,6 @@ def disjoint(clip: Clip, frame: Frame, losses: Losses) -> list[Instance]:
         losses.note(
             "masks overlap, and each shared pixel goes to the higher score or smaller mask", clip, frame
         )
-        taken = masks[ranked[0].id]
-        for item in ranked[1:]:
-            masks[item.id], taken = masks[item.id] - taken, taken | masks[item.id]
+        ids = [item.id for item in ranked]
+        masks = dict(zip(ids, first_come([masks[id_] for id_ in ids]), strict=True))
     return [replace(item, mask=masks[item.id]) for item in objects + crowds[:1] if masks[item.id].area]

@@ -44,7 +44,7 @@ class Recorder:
     ) -> None:
         self._output, self._video, self._span = output, video, span
         self.progress: Progress = progress or (lambda *_: None)
-        footage = {"size": video.size, "name": video.name, "bytes": _bytes_of(video)}
+        footage = {"size": video.size, "name": video.name, "bytes": bytes_of(video.path)}
         self._job = json.loads(json.dumps({**job, "video": footage, "frames": str(span)}))
         self._started, self._resources = perf_counter(), ExitStack()
         self._run: Run | None = None
@@ -160,6 +160,6 @@ class Recorder:
             self.report("drawing", frame.index)
 
 
-def _bytes_of(video: Video) -> int | None:
+def bytes_of(path: Path | None) -> int | None:
     """Tells two files of one name apart, and stays the same when a file is moved."""
-    return video.path.stat().st_size if video.path and video.path.is_file() else None
+    return path.stat().st_size if path and path.is_file() else None
