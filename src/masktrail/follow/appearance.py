@@ -11,8 +11,6 @@ _BINS = 6, 12, 12
 _LAB_RANGE = np.array([[0, 80, 80], [255, 175, 175]], np.uint8)
 _NEW_SHARE = 0.1
 _USUAL_LIKENESS, _LOGITS_FOR_LIKENESS = 0.9, 15
-_MOVING_LIKENESS = 0.7
-"""What is left when a thing has moved off half of its pixels."""
 _TELLING_AREA = 200
 """The histogram of fewer pixels than this is mostly noise."""
 _MOST_DOUBT = 4
@@ -33,11 +31,6 @@ class Appearance:
         likeness = np.sqrt(self._histograms * _histogram(picture, mask)).sum(axis=1).max()
         logit = max(_LOGITS_FOR_LIKENESS * (float(likeness) - _USUAL_LIKENESS), -_MOST_DOUBT)
         return logit * mask.area / (mask.area + _TELLING_AREA)
-
-
-def was_there(mask: Mask, before: Picture, now: Picture) -> bool:
-    """Whether the pixels of `mask` showed much the same thing a frame ago."""
-    return bool(np.sqrt(_histogram(before, mask) * _histogram(now, mask)).sum() > _MOVING_LIKENESS)
 
 
 def _histogram(picture: Picture, mask: Mask) -> NDArray[np.float32]:

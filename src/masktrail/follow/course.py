@@ -1,4 +1,4 @@
-"""Where an object is expected next, from the camera's motion and its own."""
+"""Where an object is expected next, and in what shape, from the camera's motion and its own."""
 
 import cv2
 import numpy as np
@@ -6,28 +6,43 @@ from numpy.typing import NDArray
 
 from masktrail.core import Box, Mask
 from masktrail.follow.framing import thickness_of
+from masktrail.follow.shapes import centroid, heart, sample_points
+from masktrail.motion.affine import Matrix, compose, invert, move_boxes, move_points
 
-_NEW_VELOCITY = 0.5
-_COASTING = 0.97
+_NEW_VELOCITY = 0.6
+_COASTING = 0.98
 _SHRINK = 0.05
+_NEW_SPREAD = 0.25
+_LEAST_LEEWAY, _LEEWAY_IN_SPREADS, _LEEWAY_GROWTH = 0.05, 2, 0.15
+_LEAST_SWELLING, _SWELLING_IN_FLUX = 1.08, 2.5
+_STRAY = 0.12
+"""The share of the object's area that may lie beyond the leeway."""
+_SAMPLES = 400
 
 
 class Course:
-    """A box that moves at a steady speed over the ground.
+    """The last mask that was observed, moving at a steady speed over the ground.
 
-    It grows with the object at once and shrinks slowly, so that a part which is hidden for a moment is still
-    in the window when it shows again.
+    Its `box` grows with the object at once and shrinks slowly, so that a part which is hidden for a moment is
+    still in the window when it shows again.
     """
+
+    unseen: int
+    """The steps that have passed since the object was last seen."""
+    _frames: int
+    _adrift: int
+    """The frames of the video since then, and since the course was last corrected."""
+    _moved: Matrix
+    _within: NDArray[np.float32] | None
 
     def __init__(self, mask: Mask) -> None:
         self._box = np.array(mask.box, float).reshape(2, 2)
-        self._last, self._mask = self._box.copy(), mask
-        self._velocity = np.zeros(2)
+        self.velocity, self._fresh = np.zeros(2), True
         self.area = float(mask.area)
         """About the largest that the mask has lately been."""
         self._stoutness = thickness_of(mask) / self.extent
-        self.unseen = 0
-        """The frames that have passed since the object was last seen."""
+        self._spread, self._flux = 0.1 * self.extent, 0.04
+        self._start_from(mask)
 
     @property
     def box(self) -> Box:
@@ -35,8 +50,8 @@ class Course:
 
     @property
     def expected(self) -> Box:
-        """The object's last box, moved on. `box` is this with room for parts that may show again."""
-        return tuple(self._last.ravel().tolist())
+        """The box of the last mask, moved on. `box` is this with room for parts that may show again."""
+        return tuple(move_boxes(self._moved, self.mask.box).tolist())
 
     @property
     def extent(self) -> float:
@@ -48,15 +63,42 @@ class Course:
         """The prompted mask's, scaled. Later masks are no guide: doubt frays them, and thin parts fade."""
         return self._stoutness * self.extent
 
-    def distances(self, box: tuple[int, int, int, int]) -> NDArray[np.float32]:
-        """How far each pixel of `box` is from the object's last mask, moved on."""
-        outside = ~self._mask.crop()
-        left, top = (self._last.mean(axis=0) - np.array(outside.shape[::-1]) / 2).round()
-        rows, columns = np.arange(box[1], box[3]) - top, np.arange(box[0], box[2]) - left
-        near_rows, near_columns = rows.clip(0, len(outside) - 1), columns.clip(0, outside.shape[1] - 1)
-        within = cv2.distanceTransform(outside.view(np.uint8), cv2.DIST_L2, 3)
-        beyond = np.hypot((rows - near_rows)[:, None], columns - near_columns)
-        return within[np.ix_(near_rows.astype(int), near_columns.astype(int))] + beyond
+    @property
+    def leeway(self) -> float:
+        """How far from the expected shape a pixel may lie unremarked. A dancer has more than a car."""
+        leeway = 1 + _LEAST_LEEWAY * self.extent + _LEEWAY_IN_SPREADS * self._spread
+        return leeway * (1 + _LEEWAY_GROWTH * min(max(self.unseen - 1, 0), abs(self._adrift) + 2))
+
+    @property
+    def most_area(self) -> float:
+        """How large the mask may be unremarked. That too depends on how much it has changed so far."""
+        return self.area * (_LEAST_SWELLING + _SWELLING_IN_FLUX * self._flux * np.sqrt(max(self.unseen, 1)))
+
+    def points(self, count: int = _SAMPLES) -> NDArray[np.float64]:
+        """Points spread over the expected shape."""
+        return move_points(self._moved, sample_points(self.mask, count))
+
+    def heart(self) -> NDArray[np.float64]:
+        """The point that lies deepest in the expected shape."""
+        return move_points(self._moved, heart(self.mask))
+
+    def distances(self, points: NDArray[np.float64]) -> NDArray[np.float64]:
+        """How far each of `points` (..., 2) is from the expected shape."""
+        if self._within is None:
+            self._within = cv2.distanceTransform((~self.mask.crop()).view(np.uint8), cv2.DIST_L2, 3)
+        places = move_points(invert(self._moved), points) - self.mask.box[:2]
+        near = places.clip(0, np.subtract(self._within.shape[::-1], 1e-3))
+        x, y = np.moveaxis(near.astype(int), -1, 0)
+        return self._within[y, x] + np.linalg.norm(places - near, axis=-1)
+
+    def straying(self, mask: Mask) -> NDArray[np.float64]:
+        """The distances of points spread over `mask`."""
+        return self.distances(sample_points(mask, _SAMPLES))
+
+    def is_surprised_by(self, mask: Mask) -> bool:
+        """Whether a mask is off the course, or larger than the object has lately been."""
+        strays = np.mean(self.straying(mask) > self.leeway) * mask.area
+        return bool(strays > _STRAY * self.mask.area or mask.area > self.most_area)
 
     def moved_to(self, mask: Mask) -> Box:
         """The box of a glimpse of the object, grown to the size that the object had."""
@@ -64,26 +106,54 @@ class Course:
         half = np.maximum(np.diff(seen, axis=0), np.diff(self._box, axis=0)) / 2
         return tuple((seen.mean(axis=0) + half * [[-1], [1]]).ravel().tolist())
 
-    def advance(self, camera: NDArray[np.floating]) -> None:
-        """Go to the next frame, given the matrix (2, 3) that takes this frame's pixels to that one's."""
-        zoom = np.sqrt(abs(np.linalg.det(camera[:, :2])))
-        self._velocity = camera[:, :2] @ self._velocity * (_COASTING if self.unseen else 1)
-        for box in self._box, self._last:
-            centre = box.mean(axis=0)
-            box[:] = (box - centre) * zoom + camera @ (*centre, 1) + self._velocity
-        self.unseen += 1
+    def advance(self, camera: Matrix, frames: int = 1) -> None:
+        """Go on, or back, by some `frames` of the video, over which `camera` has moved the picture."""
+        self.velocity = camera[:, :2] @ self.velocity * (_COASTING if self._adrift else 1)
+        self._move(camera + np.column_stack([np.zeros((2, 2)), frames * self.velocity]))
+        self.unseen, self._adrift, self._frames = (
+            self.unseen + 1,
+            self._adrift + frames,
+            self._frames + frames,
+        )
+
+    def correct(self, matrix: Matrix, gently: bool) -> None:
+        """The expected shape was found this far from where it was expected."""
+        centre = move_points(self._moved, self._centre)
+        self._steer(move_points(matrix, centre) - centre, _NEW_VELOCITY / (3 if gently else 1), self._adrift)
+        self._move(matrix)
+        self._adrift = 0
 
     def observe(self, mask: Mask) -> None:
         """The object was seen in this frame."""
         seen = np.array(mask.box, float).reshape(2, 2)
-        # When the object's two edges disagree it has changed shape, and has moved no further than both did.
-        surprise = np.median([*(seen - self._last), np.zeros(2)], axis=0)
+        shift, sides = centroid(mask) - move_points(self._moved, self._centre), np.diff(seen, axis=0)[0]
+        # A mask that loses a share of its area at one end has its centre moved by half that share of its
+        # length. Only what is beyond that shows that the object did not move as expected.
+        change = abs(mask.area - self.mask.area) / max(mask.area, self.mask.area)
+        surprise = np.sign(shift) * np.maximum(np.abs(shift) - change * sides / 2, 0)
         if self.unseen == 1:
-            self._velocity += _NEW_VELOCITY * surprise
+            self._steer(surprise, _NEW_VELOCITY if self._adrift else _NEW_VELOCITY / 2, self._frames)
+            self._spread += _NEW_SPREAD * (np.quantile(self.straying(mask), 0.9) - self._spread)
+            self._flux += _NEW_SPREAD / 2 * (min(change, 0.3) - self._flux)
             slack = np.maximum((self._box + surprise - seen) * [[-1], [1]], 0) * (1 - _SHRINK)
         else:
-            self._velocity[:] = 0
-            slack = np.maximum(np.diff(self._box, axis=0) - np.diff(seen, axis=0), 0) / 2
+            self._steer(surprise, 1, self._frames)
+            self.velocity = self.velocity * (np.linalg.norm(shift) < self.extent)
+            slack = np.maximum(np.diff(self._box, axis=0) - sides, 0) / 2
         self.area = max(mask.area, self.area * (1 - _SHRINK / 5))
-        self._box, self._last, self._mask = seen + slack * [[-1], [1]], seen, mask
-        self.unseen = 0
+        self._box, self._fresh = seen + slack * [[-1], [1]], False
+        self._start_from(mask)
+
+    def _steer(self, surprise: NDArray[np.float64], weight: float, frames: int) -> None:
+        self.velocity = self.velocity + (1 if self._fresh else weight) * surprise / (frames or 1)
+        self._fresh = False
+
+    def _move(self, matrix: Matrix) -> None:
+        centre, zoom = self._box.mean(axis=0), np.sqrt(abs(np.linalg.det(matrix[:, :2])))
+        self._box = (self._box - centre) * zoom + move_points(matrix, centre)
+        self._moved, self.area = compose(matrix, self._moved), self.area * zoom**2
+
+    def _start_from(self, mask: Mask) -> None:
+        self.mask, self._centre, self._moved = mask, centroid(mask), np.eye(2, 3)
+        self._within = None
+        self.unseen = self._frames = self._adrift = 0

@@ -8,14 +8,15 @@ from masktrail.core import Instance, Mask, Picture
 from masktrail.core.boxes import shared_area
 from masktrail.follow.engine import Outline
 from masktrail.follow.overlaps import settle
+from masktrail.follow.past import Past
 from masktrail.follow.presets import Preset
 from masktrail.follow.prompt import MOST_OBJECTS, Prompt
 from masktrail.follow.prompting import sight_mask, sight_prompt
 from masktrail.follow.search import search
+from masktrail.follow.sharing import encode_together
 from masktrail.follow.sighting import Sighting
 from masktrail.follow.target import Target
 from masktrail.models.sam2 import Sam2
-from masktrail.motion import CameraMotion
 
 
 class FocusEngine:
@@ -28,7 +29,7 @@ class FocusEngine:
         self.reset()
 
     def reset(self) -> None:
-        self._camera = CameraMotion()
+        self._past = Past()
         self._targets: dict[int, Target] = {}
         self._picture: Picture | None = None
         self._sightings: dict[int, Sighting] = {}
@@ -39,9 +40,9 @@ class FocusEngine:
         self._reserved = list(taken)
         restated = {prompt.id for prompt in prompts if prompt.box or (prompt.mask and prompt.mask.area)}
         targets = {id_: target for id_, target in self._targets.items() if id_ not in restated}
-        for id_, target in sorted(targets.items(), key=lambda item: item[1].course.unseen):
-            if sighting := target.find(picture, self._masks()):
-                self._sightings[id_] = sighting
+        # Objects in view go first, since one that comes out of hiding must not take their pixels.
+        for in_view in True, False:
+            self._find({id_: item for id_, item in targets.items() if (item.unseen == 1) == in_view}, picture)
         self.prompt(prompts)
         told = {prompt.id for prompt in prompts}
         lost = {id_: item for id_, item in targets.items() if id_ not in told and not self._sees(id_)}
@@ -65,7 +66,7 @@ class FocusEngine:
     ) -> None:
         self._advance(picture)
         for target in self._targets.values():
-            target.course.unseen += gap
+            target.whereabouts.unseen += gap
         for item in known:
             assert item.mask is not None
             earlier = self._targets.get(item.id)
@@ -81,21 +82,26 @@ class FocusEngine:
     def outlines(self) -> dict[int, Outline]:
         return {id_: Outline(item.mask, item.quality, item.given) for id_, item in self._settled().items()}
 
+    def _find(self, targets: dict[int, Target], picture: Picture) -> None:
+        windows = {id_: window for id_, target in targets.items() if (window := target.window())}
+        ids = list(windows)
+        for place, encoded in encode_together(self._network, picture.pixels, list(windows.values())):
+            self._sightings[ids[place]] = targets[ids[place]].find(encoded, self._masks())
+
     def _advance(self, picture: Picture) -> None:
         if self._picture:
             for id_, sighting in self._settled().items():
                 if id_ in self._targets:
-                    self._targets[id_].learn(sighting, self._picture)
+                    self._targets[id_].learn(sighting)
                 elif self._sees(id_):
                     # An object that begins wholly under another's mask is still worth following.
                     first = sighting if sighting.found else self._sightings[id_]
-                    self._targets[id_] = Target(self._network, self._preset, first, self._picture)
+                    self._targets[id_] = Target(self._network, self._preset, first, self._past)
         self._picture, self._sightings, self._reserved = picture, {}, []
-        motion = self._camera.step(picture.pixels)
+        self._past.add(picture)
         for target in self._targets.values():
-            target.course.advance(motion)
-            target.course.unseen += self._camera.cut
-        in_view = [target for target in self._targets.values() if target.course.unseen == 1]
+            target.whereabouts.advance()
+        in_view = [target for target in self._targets.values() if target.unseen == 1]
         boxes = np.reshape([target.course.box for target in in_view], (-1, 4))
         for target, meetings in zip(in_view, shared_area(boxes[:, None], boxes), strict=True):
             target.crowded = bool(np.count_nonzero(meetings) > 1)

@@ -7,13 +7,12 @@ import numpy as np
 from masktrail.core import Box, Mask, Size
 from masktrail.follow.presets import Preset
 from masktrail.models.sam2 import Window
+from masktrail.models.sam2.window import GRID_STEP
 
 _LEAST_SIDE = 64
 _LONGEST_ASPECT = 2.5
 _CONTEXT = 1.8
 _MOST_TOKENS_WITH_CONTEXT = 2304
-_GRID_STEP = 4
-"""Sides of grids are multiples of this, so that a runtime meets few shapes."""
 
 
 def frame_box(box: Box, thickness: float, size: Size, preset: Preset) -> Window:
@@ -77,4 +76,4 @@ def _fit(centre: float, length: float, limit: int) -> tuple[int, int]:
 
 
 def _grid_side(tokens: float) -> int:
-    return _GRID_STEP * max(round(tokens / _GRID_STEP), 2)
+    return GRID_STEP * max(round(tokens / GRID_STEP), 2)

@@ -17,6 +17,7 @@ from masktrail.runtime import Handle
 
 _CLEAR_VIEWS, _STEPS_BETWEEN_CLEAR_VIEWS = 3, 8
 _CLEAR_PRESENCE, _CLEAR_QUALITY = 5, 0.8
+_TOLD_APART, _TOLD_APART_STEPS = 2, 100
 _PROMPT_WEIGHT = 1.0
 """Added to the attention logits of prompted frames, so that the user's word counts for more than drift."""
 
@@ -49,6 +50,7 @@ class MemoryBank:
         self._recent: deque[_Entry] = deque(maxlen=RECENT_FRAMES)
         self._pointers: deque[NDArray[np.float32]] = deque(maxlen=POINTERS - 1)
         self._clear: deque[_Entry] = deque(maxlen=_CLEAR_VIEWS)
+        self._told_apart: deque[_Entry] = deque(maxlen=_TOLD_APART)
         self._missed: _Entry | None = None
         self._steps = 0
 
@@ -59,15 +61,25 @@ class MemoryBank:
         self._missed = None if sighting.found else entry
         if sighting.prompted:
             # The frames before a correction show the mistake that it corrects.
-            for earlier in self._recent, self._pointers, self._clear:
+            for earlier in self._recent, self._pointers, self._clear, self._told_apart:
                 earlier.clear()
             self._prompted = kept_prompts([*self._prompted, entry]) if sighting.found else self._prompted
         elif sighting.found:
             self._recent.appendleft(entry)
             self._pointers.appendleft(entry.pointer)
+            if sighting.told_apart and sighting.quality > _CLEAR_QUALITY:
+                self._told_apart.appendleft(entry)
             due = not self._clear or entry.step >= self._clear[0].step + _STEPS_BETWEEN_CLEAR_VIEWS
             if due and sighting.presence > _CLEAR_PRESENCE and sighting.quality > _CLEAR_QUALITY:
                 self._clear.appendleft(entry)
+
+    def forget(self, frames: int) -> None:
+        """The last `frames` turned out to show something else."""
+        for earlier in self._recent, self._clear:
+            while earlier and earlier[0].step >= self._steps - frames:
+                earlier.popleft()
+        for _ in range(min(frames, len(self._pointers))):
+            self._pointers.popleft()
 
     def condition(self, encoded: Encoded) -> Handle:
         """The window's features in the light of all that is remembered."""
@@ -80,6 +92,11 @@ class MemoryBank:
             for entry in self._prompted
         ]
         readings += [Reading(entry.memory, entry.rows, age) for age, entry in enumerate(views, 1)]
+        readings += [
+            Reading(entry.memory, entry.rows, RECENT_FRAMES)
+            for entry in self._told_apart
+            if entry not in views and self._steps - entry.step < _TOLD_APART_STEPS
+        ]
         # The model was not trained on pointers that are older than this.
         ages = [min(self._steps - entry.step, POINTERS - 1) for entry in self._prompted]
         every = np.stack([*(entry.pointer for entry in self._prompted), *pointers])

@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from functools import reduce
 
-import cv2
 import numpy as np
 
 from masktrail.core import Mask
 from masktrail.core.boxes import shared_area
 from masktrail.follow.course import Course
+from masktrail.follow.shapes import pixel_points
 from masktrail.follow.sighting import Sighting
 
 _LOGITS_FOR_STRAYING = 80
@@ -42,17 +42,6 @@ def settle(
     return settled
 
 
-def main_parts(mask: Mask) -> list[Mask]:
-    """The connected parts, without specks."""
-    if not mask.area:
-        return []
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.crop().view(np.uint8))
-    areas, (x0, y0) = stats[1:, cv2.CC_STAT_AREA], mask.box[:2]
-    return [
-        Mask.from_crop(labels == 1 + i, x0, y0, mask.size) for i in np.flatnonzero(areas > areas.max() / 5)
-    ]
-
-
 def _won_by(rivals: list[tuple[Sighting, Course | None]], shared: Mask) -> Mask:
     """The part of `shared` that goes to the first of two rivals."""
     ranks = [(item.given, item.prompted, -item.mask.area * item.prompted) for item, _ in rivals]
@@ -60,9 +49,9 @@ def _won_by(rivals: list[tuple[Sighting, Course | None]], shared: Mask) -> Mask:
         return shared if ranks[0] > ranks[1] else shared - shared
     x0, y0, x1, y1 = box = shared.box
     extent = min((course.extent for _, course in rivals if course), default=1)
-    claims = []
+    points, claims = pixel_points(box), []
     for item, course in rivals:
         left, top = item.window.box[:2]
         logits = item.window.in_frame(item.logits)[y0 - top : y1 - top, x0 - left : x1 - left]
-        claims.append(logits - _LOGITS_FOR_STRAYING * course.distances(box) / extent if course else logits)
+        claims.append(logits - _LOGITS_FOR_STRAYING * course.distances(points) / extent if course else logits)
     return Mask.from_crop(shared.crop(box) & (claims[0] >= claims[1]), x0, y0, shared.size)

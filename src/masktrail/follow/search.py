@@ -9,8 +9,8 @@ import numpy as np
 from masktrail.core import Mask, Picture, Size
 from masktrail.follow.course import Course
 from masktrail.follow.framing import window_at
-from masktrail.follow.overlaps import main_parts
 from masktrail.follow.presets import Preset
+from masktrail.follow.shapes import main_parts
 from masktrail.follow.sighting import Sighting
 from masktrail.follow.target import PATIENCE, TO_BE_FOUND, Target
 from masktrail.models.sam2 import Window
@@ -28,7 +28,7 @@ def search(
 
     Objects that have long been gone take turns at one tile a frame, so that they do not slow the rest.
     """
-    due = [id_ for id_, target in lost.items() if target.course.unseen <= PATIENCE]
+    due = [id_ for id_, target in lost.items() if target.unseen <= PATIENCE]
     due += sorted(lost.keys() - due, key=lambda id_: -lost[id_].waited)[:1]
     for target in lost.values():
         target.waited += 1
@@ -36,16 +36,15 @@ def search(
     for id_ in due:
         target, masks = lost[id_], [*others, *(item.mask for item in found.values())]
         tiles = _tiles(target.course, picture.size, preset)
-        glimpse = target.look(picture, tiles[target.searches % len(tiles)])
+        glimpse = target.glance(tiles[target.searches % len(tiles)])
         target.searches, target.waited = target.searches + 1, 0
         # From afar the model marks every look-alike at once, so each part is weighed by itself.
         parts = {
-            part: target.evidence(replace(glimpse, mask=part), picture, masks)
-            for part in main_parts(glimpse.mask)
+            part: target.evidence(replace(glimpse, mask=part), masks) for part in main_parts(glimpse.mask)
         }
         if parts and max(parts.values()) > 0:
-            sighting = target.look_around(picture, target.course.moved_to(max(parts, key=parts.__getitem__)))
-            if target.evidence(sighting, picture, masks) > TO_BE_FOUND:
+            sighting = target.look_around(target.course.moved_to(max(parts, key=parts.__getitem__)))
+            if target.evidence(sighting, masks) > TO_BE_FOUND:
                 found[id_] = sighting
     return found
 

@@ -16,7 +16,8 @@ class Sighting:
     """`logits` cover `window` at any resolution, and `mask` is empty where the object was not found.
 
     `quality` is the IoU that the model expects of the mask, and `presence` its logit that the object is
-    there. A `prompted` sighting is the user's word, and a `given` one is the user's very mask.
+    there. A `prompted` sighting is the user's word, and a `given` one is the user's very mask. One
+    that is `told_apart` was chosen over the model's first answer, which showed a look-alike.
     """
 
     window: Window
@@ -28,6 +29,7 @@ class Sighting:
     presence: float
     prompted: bool = False
     given: bool = False
+    told_apart: bool = False
 
     @classmethod
     def of(cls, encoded: Encoded, candidates: Candidates, choice: int) -> "Sighting":

@@ -2,126 +2,161 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import reduce
 
 import numpy as np
 
 from masktrail.core import Box, Mask, Picture
 from masktrail.core.boxes import box_iou, shared_area
-from masktrail.follow.appearance import Appearance, was_there
+from masktrail.follow.appearance import Appearance
 from masktrail.follow.course import Course
 from masktrail.follow.framing import frame_box, widened
 from masktrail.follow.memory import MemoryBank
-from masktrail.follow.overlaps import main_parts
+from masktrail.follow.outlining import boldness_for, tidied
+from masktrail.follow.past import Past
 from masktrail.follow.presets import Preset
+from masktrail.follow.second_look import steered, told_apart
+from masktrail.follow.shapes import main_parts
 from masktrail.follow.sighting import Sighting
-from masktrail.models.sam2 import Sam2, Window
+from masktrail.follow.whereabouts import Whereabouts
+from masktrail.models.sam2 import Candidates, Encoded, Sam2, Window
 
 PATIENCE = 24
 """For this many frames a hidden object is awaited on its course. After that only the search finds it."""
 
 _MOST_WIDENINGS = 2
-_SWOLLEN, _LEEWAY = 1.25, 0.03
-"""The leap in area that is suspect, and the share of its size by which such a mask may still move."""
 _LOGITS_FOR_COURSE, _QUALITY_FOR_COURSE = 2, 0.3
 """What a perfect fit to the expected box adds to the evidence, and to a mask's quality."""
 # The evidence, as a logit, that a mask needs if the object was there a frame ago, if it comes out of hiding
 # where it was expected, and if it turns up elsewhere. The less its place says, the more its looks must.
 _TO_GO_ON, _TO_REAPPEAR, TO_BE_FOUND = -2.0, 1.0, 4.0
+_ALIKE = -1.5
 
 
 class Target:
-    """An object's memory, looks and course.
+    """An object's memory, looks and whereabouts.
 
     It is `given` if it began with the user's own mask, and `crowded` while its box meets another's. While it
     is lost, `searches` counts the tiles searched for it and `waited` the frames since the last.
     """
 
-    def __init__(self, network: Sam2, preset: Preset, first: Sighting, picture: Picture) -> None:
-        self._network, self._preset = network, preset.for_prompt(first.given)
+    whereabouts: Whereabouts
+    _appearance: Appearance
+
+    def __init__(self, network: Sam2, preset: Preset, first: Sighting, past: Past) -> None:
+        self._network, self._preset, self._past = network, preset.for_prompt(first.given), past
         self.given = first.given
         self.memory = MemoryBank(network, preset)
         self.crowded = False
         self._boldness = 0.0
-        self.learn(first, picture)
+        self._start_from(first)
+        self.learn(first)
         if first.given and preset.aided:
-            self._boldness = self._boldness_for(first.mask, picture)
+            own = self._widening(self._encoded(self._framed(first.mask.box)), wary=False)
+            self._boldness = boldness_for(first.mask, own.window.in_frame(own.logits)) * own.found
 
-    def learn(self, sighting: Sighting, picture: Picture) -> None:
-        """Take in the final outcome of a frame."""
+    @property
+    def course(self) -> Course:
+        return self.whereabouts.course
+
+    @property
+    def unseen(self) -> int:
+        """The frames that have passed since the object was last seen."""
+        return self.whereabouts.unseen
+
+    def learn(self, sighting: Sighting) -> None:
+        """Take in the final outcome of the latest frame."""
+        if sighting.told_apart:
+            self.memory.forget(self.whereabouts.strayed)
         self.memory.add(sighting)
-        self._before = picture if sighting.found else None
-        if not sighting.found:
+        if sighting.found and sighting.prompted:
+            self._start_from(sighting)
             return
-        self.searches = self.waited = 0
-        if sighting.prompted:
-            self.course = Course(sighting.mask)
-            self._appearance = Appearance(picture, sighting.mask)
-        else:
-            self.course.observe(sighting.mask)
-            self._appearance.observe(picture, sighting.mask)
+        self.whereabouts.learn(sighting)
+        if sighting.found:
+            self.searches = self.waited = 0
+            self._appearance.observe(self._picture, sighting.mask)
 
-    def find(self, picture: Picture, others: Sequence[Mask]) -> Sighting | None:
-        """Look where the object's course has led, unless that is no use. `others` are masks already found."""
-        course = self.course
-        in_frame = shared_area(course.box, (0, 0, *picture.size[::-1]))
-        if course.unseen > (PATIENCE if in_frame else 1):
-            return None
-        sighting = self._without_neighbour(self.look_around(picture, course.box), picture)
-        needed, rivals = (_TO_GO_ON, ()) if course.unseen == 1 else (_TO_REAPPEAR, others)
-        return sighting if self.evidence(sighting, picture, rivals) > needed else sighting.emptied()
+    def window(self) -> Window | None:
+        """Where the object's course has led in the latest frame, unless looking there is no use."""
+        in_frame = shared_area(self.course.box, (0, 0, *self._picture.size[::-1]))
+        return self._framed(self.whereabouts.box) if self.unseen <= (PATIENCE if in_frame else 1) else None
 
-    def evidence(self, sighting: Sighting, picture: Picture, others: Sequence[Mask]) -> float:
+    def find(self, encoded: Encoded, others: Sequence[Mask]) -> Sighting:
+        """Look on the object's course, starting with `encoded`. `others` are the masks already found."""
+        sighting = self._widening(encoded, wary=self.whereabouts.firm and self._preset.aided)
+        needed, rivals = (_TO_GO_ON, ()) if self.unseen == 1 else (_TO_REAPPEAR, others)
+        return sighting if self.evidence(sighting, rivals) > needed else sighting.emptied()
+
+    def glance(self, window: Window) -> Sighting:
+        """What in a window may be the object."""
+        return self._without_twins(self._look(self._encoded(window), wary=False))
+
+    def look_around(self, box: Box) -> Sighting:
+        """The same for a window that suits an object in `box`."""
+        return self._without_twins(self._widening(self._encoded(self._framed(box)), wary=False))
+
+    def evidence(self, sighting: Sighting, others: Sequence[Mask]) -> float:
         """A logit that the sighting is this object. One that lies mostly in `others` is not."""
         mask = sighting.mask
         if not sighting.found or 2 * sum((mask & other).area for other in others) > mask.area:
             return -np.inf
         on_course = _LOGITS_FOR_COURSE * float(box_iou(mask.box, self.course.expected))
-        return sighting.presence + self._appearance.evidence(picture, mask) + on_course
+        return sighting.presence + self._appearance.evidence(self._picture, mask) + on_course
 
-    def look_around(self, picture: Picture, box: Box) -> Sighting:
-        """Look at `box`, and again in a larger window if the mask runs off this one."""
+    @property
+    def _picture(self) -> Picture:
+        return self._past.latest.picture
+
+    def _start_from(self, sighting: Sighting) -> None:
+        self.searches = self.waited = 0
+        self.whereabouts = Whereabouts(self._past, sighting)
+        self._appearance = Appearance(self._picture, sighting.mask)
+
+    def _framed(self, box: Box) -> Window:
         preset = self._preset.for_crowd() if self.crowded else self._preset
-        for _ in range(_MOST_WIDENINGS + 1):
-            window = frame_box(box, self.course.thickness, picture.size, preset)
-            sighting = self.look(picture, window)
-            sides = window.cuts_off(sighting.logits)
-            if not any(sides):
+        return frame_box(box, self.course.thickness, self._picture.size, preset)
+
+    def _encoded(self, window: Window) -> Encoded:
+        return self._network.encode(self._picture.pixels, window)
+
+    def _widening(self, encoded: Encoded, wary: bool) -> Sighting:
+        """Look, and again in a larger window while the mask runs off the last."""
+        sighting = self._look(encoded, wary)
+        for _ in range(_MOST_WIDENINGS):
+            if not any(sides := sighting.window.cuts_off(sighting.logits)):
                 break
-            box = widened(window, sides, sighting.mask.box)
+            box = widened(sighting.window, sides, sighting.mask.box)
+            sighting = self._look(self._encoded(self._framed(box)), wary)
         return sighting
 
-    def look(self, picture: Picture, window: Window) -> Sighting:
+    def _look(self, encoded: Encoded, wary: bool) -> Sighting:
         """Of the model's three masks, the one that it rates well and that best keeps to the course."""
-        encoded = self._network.encode(picture.pixels, window)
-        candidates = self._network.decode(encoded, self.memory.condition(encoded))
-        candidates = replace(candidates, logits=candidates.logits + self._boldness)
-        fit = box_iou([window.box_of(logits) for logits in candidates.logits[1:]], self.course.expected)
-        choice = 1 + int(np.argmax(candidates.quality[1:] + _QUALITY_FOR_COURSE * self._preset.aided * fit))
-        sighting = Sighting.of(encoded, candidates, choice)
-        return sighting if sighting.presence > 0 else sighting.emptied()
+        conditioned = self.memory.condition(encoded)
+        candidates = self._outlined(self._network.decode(encoded, conditioned), encoded.window)
+        boxes = [encoded.window.box_of(logits) for logits in candidates.logits[1:]]
+        fit = _QUALITY_FOR_COURSE * self._preset.aided * box_iou(boxes, self.course.expected)
+        choice = 1 + int(np.argmax(candidates.quality[1:] + fit))
+        first, steady = Sighting.of(encoded, candidates, choice), self.whereabouts.steady
+        if first.presence <= 0:
+            return first.emptied()
+        if not (wary and first.found and steady.is_surprised_by(first.mask)):
+            return first
+        alternatives = [Sighting.of(encoded, candidates, other) for other in (1, 2, 3) if other != choice]
+        alternatives += steered(self._network, encoded, conditioned, first.mask, steady)
+        return told_apart(first, alternatives, self.whereabouts, self._is_alike) or self._without_twins(first)
 
-    def _without_neighbour(self, sighting: Sighting, picture: Picture) -> Sighting:
-        """The model joins an object to a twin that comes near, so a mask that swells at once is cut back.
+    def _without_twins(self, sighting: Sighting) -> Sighting:
+        parts = main_parts(sighting.mask)
+        twins = [part for part in parts if self.whereabouts.is_twin(part)]
+        for twin in twins:
+            sighting = sighting.without(twin)
+        return sighting if len(twins) < len(parts) else sighting.emptied()
 
-        A wing that opens is new in its place. A neighbour was there a frame ago, and was not the object.
-        """
-        mask = sighting.mask
-        if self._before is None or mask.area < _SWOLLEN * self.course.area or not self._preset.aided:
-            return sighting
-        box = mask.box
-        strays = self.course.distances(box) > _LEEWAY * self.course.extent
-        extra = Mask.from_crop(strays & mask.crop(), box[0], box[1], mask.size)
-        if mask.area - extra.area < self.course.area / 3 or not was_there(extra, self._before, picture):
-            return sighting
-        return sighting.without(reduce(Mask.__sub__, main_parts(mask - extra), mask))
+    def _is_alike(self, mask: Mask) -> bool:
+        return self._appearance.evidence(self._picture, mask) > _ALIKE
 
-    def _boldness_for(self, given: Mask, picture: Picture) -> float:
-        """What to add to the model's logits so that, on the prompted frame, its mask has the given area.
-
-        People outline tightly or loosely, and the model's own habit would otherwise take over frame by frame.
-        """
-        sighting = self.look_around(picture, given.box)
-        logits = sighting.window.in_frame(sighting.logits)
-        level = np.quantile(logits, max(1 - given.area / logits.size, 0))
-        return float(np.clip(-level, -1, 1)) if sighting.found else 0
+    def _outlined(self, candidates: Candidates, window: Window) -> Candidates:
+        if not self._preset.aided:
+            return candidates
+        logits = [tidied(item + self._boldness, window, self.course) for item in candidates.logits]
+        return replace(candidates, logits=np.stack(logits))

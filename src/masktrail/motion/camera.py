@@ -16,6 +16,7 @@ _CELLS = 11
 _FAINTEST_CORNER = 2e-4
 _TOLERANCE = 0.7
 _FEWEST_POINTS = 10
+_FEATURE_SIDE = 21
 _FLOW = {
     "winSize": (15, 15),
     "maxLevel": 3,
@@ -66,6 +67,8 @@ class CameraMotion:
         if found is None and last_motion is not None:
             # A turn that is too fast to follow from rest is likely to have gone on as it was.
             found = _measure(anchor, grey, last_motion)
+        if found is None and (guess := _matched(previous, grey)) is not None:
+            found = _measure(anchor, grey, guess)
         self.cut = found is None and _unrelated(previous, grey)
         if found is None:
             return np.eye(2, 3)
@@ -150,6 +153,24 @@ def _measure(anchor: _Anchor, grey: Grey, guess: Matrix | None = None) -> tuple[
     if cv2.contourArea(cv2.convexHull(agreeing)) < 0.25 * grey.size:
         return None
     return matrix, len(agreeing)
+
+
+def _matched(before: Grey, after: Grey) -> Matrix | None:
+    """A rough map from features that look the same however far they have turned or moved."""
+    if min(after.shape) < 3 * _FEATURE_SIDE:
+        return None
+    finder = cv2.ORB_create(
+        250, nlevels=2, edgeThreshold=_FEATURE_SIDE, patchSize=_FEATURE_SIDE, fastThreshold=12
+    )
+    (starts, first), (ends, second) = (finder.detectAndCompute(grey, None) for grey in (before, after))
+    if min(len(starts), len(ends)) < _FEWEST_POINTS:
+        return None
+    matches = cv2.BFMatcher(cv2.NORM_HAMMING, crossCheck=True).match(first, second)
+    pairs = np.array([(starts[item.queryIdx].pt, ends[item.trainIdx].pt) for item in matches], np.float32)
+    if len(pairs) < _FEWEST_POINTS:
+        return None
+    matrix, agree = cv2.estimateAffinePartial2D(pairs[:, 0].copy(), pairs[:, 1].copy(), maxIters=500)
+    return matrix if matrix is not None and agree.sum() >= _FEWEST_POINTS else None
 
 
 def _unrelated(before: Grey, after: Grey) -> bool:

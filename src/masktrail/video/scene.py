@@ -36,20 +36,20 @@ def draw_scene(seed: int = 0, length: int = 48, size: Size = (480, 854)) -> Iter
     for index in range(length):
         progress, time = index / max(length - 1, 1), index / FPS
         camera = _camera(progress, size)
-        ground_to_frame = camera @ _placement(0, 0, 0, 1, ground.shape[:2])
+        ground_to_frame = camera @ placement(0, 0, 0, 1, ground.shape[:2])
         pixels = cv2.warpAffine(ground, ground_to_frame[:2], size[::-1], borderMode=cv2.BORDER_REFLECT)
         owners = np.zeros(size, np.uint8)
         for object_id, (path, look) in enumerate(zip(paths, looks, strict=True), 1):
             stride = math.sin(2 * math.pi * _STRIDES_A_SECOND * time + object_id)
             sprite = draw_ladybird(int(look), stride, max(8, round(_SPRITE_SIDE * unit)))
-            place = _placement(*_pose(path, progress), 1, sprite.shape[:2])
-            owners[_lay_on(pixels, sprite, camera @ place, _SHADOW_OFFSET * unit)] = object_id
+            place = placement(*_pose(path, progress), 1, sprite.shape[:2])
+            owners[lay_on(pixels, sprite, camera @ place, _SHADOW_OFFSET * unit)] = object_id
         masks = {object_id: Mask.from_array(owners == object_id) for object_id in range(1, len(paths) + 1)}
         instances = tuple(Instance(key, mask.box, mask, _LABEL) for key, mask in masks.items() if mask.area)
         yield Picture(index, time, pixels), Frame(index, instances, size, time)
 
 
-def _placement(x: float, y: float, angle: float, scale: float, size: Size = (0, 0)) -> NDArray[np.float64]:
+def placement(x: float, y: float, angle: float, scale: float, size: Size = (0, 0)) -> NDArray[np.float64]:
     """The 3x3 matrix that turns and scales an image of `size` about its middle, and puts that at (x, y)."""
     cos, sin = scale * math.cos(angle), scale * math.sin(angle)
     centred = np.array([[1, 0, -size[1] / 2], [0, 1, -size[0] / 2], [0, 0, 1]])
@@ -60,7 +60,7 @@ def _camera(progress: float, size: Size) -> NDArray[np.float64]:
     """From the ground to the frame: a sweep to the side and back, with a slow roll and zoom."""
     x = size[1] * (0.5 + 0.07 * math.sin(1.5 * math.pi * progress))
     y = size[0] * (0.5 + 0.04 * math.sin(2 * math.pi * progress))
-    return _placement(x, y, -0.14 * progress, 1 + 0.15 * math.sin(math.pi * progress))
+    return placement(x, y, -0.14 * progress, 1 + 0.15 * math.sin(math.pi * progress))
 
 
 def _pose(path: NDArray[np.float64], progress: float) -> tuple[float, float, float]:
@@ -70,7 +70,7 @@ def _pose(path: NDArray[np.float64], progress: float) -> tuple[float, float, flo
     return x, y, math.atan2(ahead[1] - behind[1], ahead[0] - behind[0])
 
 
-def _lay_on(
+def lay_on(
     pixels: NDArray[np.uint8], sprite: NDArray[np.uint8], matrix: NDArray[np.float64], shadow_offset: float
 ) -> NDArray[np.bool_]:
     """Paint a premultiplied RGBA sprite and its shadow. Returns the pixels that it covers by half or more."""

@@ -7,17 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from masktrail.core import Mask, Size
-from masktrail.core.boxes import box_iou
+from masktrail.core.boxes import Floats, box_iou
 from masktrail.models.sam2.network import Candidates, Point, Sam2
-from masktrail.models.sam2.window import TOKEN, Window
-
-Floats = NDArray[np.float64]
+from masktrail.models.sam2.window import GRID_STEP, TOKEN, Window
 
 _OBJECT_SIDE = 96, 320
 """The least and the most pixels of the model's input for the root of a box's area."""
 _ZOOM = 1.5
 _MARGIN = 0.3
-_GRID_STEP = 4
 _GRID_SIDES = 16, 40
 """With fewer tokens than these a side, the model lacks the context that it learnt with."""
 _WINDOW_COST, _DECODER_COST = 50, 0.1
@@ -74,7 +71,7 @@ def plan_windows(boxes: Floats, size: Size) -> Iterator[tuple[Window, list[int]]
 def _grid(regions: Floats, scales: ArrayLike) -> Floats:
     """Columns and rows, in coarse steps so that a runtime meets few shapes."""
     tokens = (regions[..., 2:] - regions[..., :2]) * np.expand_dims(scales, -1) / TOKEN
-    return np.maximum(np.ceil(tokens / _GRID_STEP) * _GRID_STEP, _GRID_SIDES[0])
+    return np.maximum(np.ceil(tokens / GRID_STEP) * GRID_STEP, _GRID_SIDES[0])
 
 
 def _cost(regions: Floats, scales: ArrayLike, objects: ArrayLike) -> Floats:

@@ -49,6 +49,15 @@ class Encoded:
     middle: Handle
     fine: Handle
 
+    def part(self, tokens: tuple[int, int, int, int]) -> "Encoded":
+        """The features of the tokens x0, y0, x1, y1, whose edges must lie on whole pixels of the frame."""
+        x0, y0, x1, y1 = tokens
+        levels = (
+            level[:, scale * y0 : scale * y1, scale * x0 : scale * x1]
+            for level, scale in ((self.features, 1), (self.middle, 2), (self.fine, 4))
+        )
+        return Encoded(self.window.part(tokens), *levels)
+
 
 @dataclass(frozen=True, eq=False)
 class Candidates:
@@ -161,12 +170,15 @@ class Sam2:
         [tokens] = self._steps["prompt_tokens"](shares, np.tile([*kinds, Point.PADDING], (len(points), 1)))
         return self._decode(encoded, conditioned, tokens)
 
+    def given_mask(self, encoded: Encoded, logits: NDArray[np.float32]) -> Handle:
+        """Condition a window on a mask, given as logits the size of the model's input."""
+        return self._steps["mask_conditioned"](encoded.features, (logits > 0)[None, None].astype(np.float32))[
+            0
+        ]
+
     def point_at(self, encoded: Encoded, logits: NDArray[np.float32]) -> NDArray[np.float32]:
-        """The pointer for a mask that is given, as logits the size of the model's input."""
-        [conditioned] = self._steps["mask_conditioned"](
-            encoded.features, (logits > 0)[None, None].astype(np.float32)
-        )
-        candidates = self.decode(encoded, conditioned)
+        """The pointer for such a mask."""
+        candidates = self.decode(encoded, self.given_mask(encoded, logits))
         return candidates.pointers[candidates.best_alternative if candidates.presence > 0 else -1]
 
     def remember(self, window: Window, features: Handle, logits: NDArray[np.float32]) -> Memory:

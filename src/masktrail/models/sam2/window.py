@@ -11,6 +11,9 @@ from masktrail.core import Box, Mask, Size
 TOKEN = 16
 """The side of a token, in pixels of the model's input."""
 
+GRID_STEP = 4
+"""Sides of grids are multiples of this, so that a runtime meets few shapes."""
+
 _CERTAIN = 32.0
 
 PixelBox = tuple[int, int, int, int]
@@ -28,6 +31,14 @@ class Window:
     def input_size(self) -> tuple[int, int]:
         """The width and height of the model's input."""
         return TOKEN * self.grid[1], TOKEN * self.grid[0]
+
+    def part(self, tokens: PixelBox) -> "Window":
+        """The window of this one's tokens x0, y0, x1, y1."""
+        start, stop = np.reshape(self.box, (2, 2))
+        corners = np.rint(start + np.reshape(tokens, (2, 2)) * (stop - start) / self.grid[::-1]).astype(int)
+        return Window(
+            tuple(corners.ravel().tolist()), (tokens[3] - tokens[1], tokens[2] - tokens[0]), self.size
+        )
 
     def cut(self, pixels: NDArray[np.uint8]) -> NDArray[np.uint8]:
         """The model's input, from the frame."""
@@ -47,7 +58,7 @@ class Window:
     def in_frame(self, logits: NDArray[np.float32]) -> NDArray[np.float32]:
         """Logits of any resolution, resampled to the pixels of the frame that the window covers."""
         x0, y0, x1, y1 = self.box
-        return cv2.resize(logits, (x1 - x0, y1 - y0), interpolation=cv2.INTER_LINEAR)
+        return cv2.resize(logits, (x1 - x0, y1 - y0), interpolation=cv2.INTER_CUBIC)
 
     def mask(self, logits: NDArray[np.float32]) -> Mask:
         """The mask that logits of any resolution describe."""
