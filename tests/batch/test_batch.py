@@ -83,6 +83,15 @@ def test_only_what_is_unfinished_or_different_is_done_again(done, cli):
     assert statuses("--overwrite") == ["done", "done", "skipped"]
 
 
+def test_a_run_by_a_model_that_has_been_trained_again_is_not_called_finished(done, cli):
+    [weights] = touch("model/model.safetensors")
+    command = "batch", "detect", street(Path("a.mp4")), "-o", "out", "--model", "model"
+    assert (cli(*command).code, cli(*command).code) == (0, 0)
+    weights.write_text("better")
+    assert "made with other weights" in cli(*command).out
+    assert (cli(*command, "--overwrite").code, len(done)) == (0, 2)
+
+
 def test_namesakes_get_runs_of_their_own_and_keep_them(done, cli):
     street(Path("in/day2/x.mp4"), 5)
     cli("batch", "detect", "in", "-o", "out")

@@ -30,10 +30,12 @@ def kept_private() -> Iterator[None]:
         from ray._private import node, ray_constants
 
         # Even with the dashboard and usage reports off, the dashboard's process starts, and asks three
-        # clouds' metadata addresses where it runs. Neither it nor the autoscaler's monitor is needed here.
+        # clouds' metadata addresses where it runs. Neither it nor the two monitors are needed here.
         # Should a later Ray rename any of these, this fails before anything has started.
         with (
-            patch.multiple(node.Node, start_api_server=DEFAULT, start_monitor=DEFAULT),
+            patch.multiple(
+                node.Node, start_api_server=DEFAULT, start_monitor=DEFAULT, start_log_monitor=DEFAULT
+            ),
             patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
         ):
             yield

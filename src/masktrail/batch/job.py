@@ -12,7 +12,7 @@ from masktrail.batch.places import namesakes, run_folders
 from masktrail.batch.pool import Machines, run_tasks
 from masktrail.batch.prompts import PromptFinder
 from masktrail.batch.table import TABLE_FILE, check_replaceable, write_table
-from masktrail.batch.task import Task
+from masktrail.batch.task import Task, digest_of_model
 from masktrail.batch.work import Detecting, Following, Work
 from masktrail.core import MasktrailError, Span
 from masktrail.detect import Line, Zone
@@ -89,9 +89,10 @@ def _run(
         if output.run_file.exists():
             raise MasktrailError(f"{folder} is the run of one video; choose another folder")
         check_replaceable(folder / TABLE_FILE)
+        weights = digest_of_model(work.options.get("model"))
         tasks, places = [], run_folders(videos, folder, output.overwrite)
         for video, place, group in zip(videos, places, namesakes(videos), strict=True):
-            task = Task(work, video, replace(output, folder=place))
+            task = Task(work, video, replace(output, folder=place), weights)
             try:
                 task = replace(task, prompts=find_prompts(video, group))
             except MasktrailError as error:

@@ -33,7 +33,7 @@ class PromptFinder:
                 raise MasktrailError(f"both {found[0]} and {found[1]} could hold its prompts")
             if found:
                 return found[0]
-        raise MasktrailError(f"it has no prompts: {home} has no {name}.json, {name}.png or folder {name}")
+        raise MasktrailError(f"it has no prompts, such as {home / name}.json or .png; see --prompts")
 
 
 def _by_name(folder: Path) -> dict[str, list[Path]]:
