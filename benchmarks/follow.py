@@ -5,6 +5,7 @@ python benchmarks/follow.py PART... [--preset NAME]... [--data DIR]
 
 import argparse
 import time
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from statistics import fmean, median
@@ -12,16 +13,21 @@ from tempfile import TemporaryDirectory
 
 import cv2
 import numpy as np
+import plain
+from lookalikes.scenes import swarm
 from process import masktrail
 
 from masktrail.core import Clip, Picture, Span
 from masktrail.follow import FollowSession, Prompt
 from masktrail.formats import read, read_mask_image
 from masktrail.metrics import score_mot, score_vos
+from masktrail.models.sam2 import DEFAULT_MODEL, Sam2
 from masktrail.video import open_video, write_video
 from masktrail.video.scene import draw_scene
 
 MEMORY_FULL = 8
+_STRETCH = Span(20, 60)
+_PARTS = "davis", "schoolgirls", "drones", "pets", "stretch", "swarm", "memory", "start", "runtimes"
 
 
 class Benchmark:
@@ -78,6 +84,32 @@ class Benchmark:
         seconds, _ = self.follow(truth.with_name("video.avi"), "--prompts", truth, "--first")
         print(" ", score_mot([(read(truth)[0], read(self.work / "run")[0])]).summary, f"{seconds:.0f} s")
 
+    def stretch(self) -> None:
+        """The people of one frame of PETS, through their first crossings, beside SAM 2.1 as published."""
+        truth = read(self.data / "pets09/gt.txt")[0]
+        labelled = [frame for frame in truth.frames if frame.index in _STRETCH]
+        prompts = [Prompt(item.id, box=item.box) for item in labelled[0].instances]
+        ids = {prompt.id for prompt in prompts}
+        labelled = [replace(f, instances=tuple(i for i in f.instances if i.id in ids)) for f in labelled]
+        pictures = list(open_video(self.data / "pets09/video.avi").pictures(_STRETCH))
+        session = FollowSession(preset=self.preset)
+        ours = [session.step(item, prompts if item is pictures[0] else []) for item in pictures]
+        masks = {item.id: item.mask for item in ours[0].instances}
+        theirs = list(plain.follow(Sam2(DEFAULT_MODEL, session.runtime), pictures, masks))
+        for name, frames in ("ours", ours), ("reference", theirs):
+            pair = replace(truth, frames=labelled), replace(truth, frames=frames)
+            print(f"  {name}, {len(ids)} people:", score_mot([pair]).summary)
+
+    def swarm(self) -> None:
+        """16 small objects in 1080p, from their boxes."""
+        pictures, truth = zip(*swarm(32), strict=True)
+        write_video(video := self.work / "swarm.mp4", pictures)
+        boxes = [part for item in truth[0].instances for part in ("--box", ",".join(map(str, item.box)))]
+        clip, seconds = self.timed(video, *boxes)
+        score = 100 * score_vos([(replace(clip, frames=truth), clip)]).summary["J&F-Mean"]
+        print(f"  J&F {score:.1f}  {seconds:.3f} s a frame", flush=True)
+        print(f"  {reference_swarm_seconds() / seconds:.1f} times the reference's speed")
+
     def memory(self) -> None:
         """The demo clip, played to and fro."""
         pictures, truth = zip(*draw_scene(length=20), strict=True)
@@ -116,17 +148,22 @@ def reference_seconds(data: Path) -> float:
     """Its cost does not depend on what a frame shows, so one clip stands for all."""
     import reference
 
-    pictures, mask = first_davis_frames(data, reference.FRAMES)
-    seconds = reference.seconds_a_frame([picture.pixels for picture in pictures], mask.to_array())
-    print("  reference:", ", ".join(f"{name} {value:.2f} s a frame" for name, value in seconds.items()))
-    return min(seconds.values())
+    pictures, mask = first_davis_frames(data, reference.MEMORY_FULL + 5)
+    return reference.seconds_a_frame([picture.pixels for picture in pictures], [mask.to_array()])
+
+
+@cache
+def reference_swarm_seconds() -> float:
+    import reference
+
+    pictures, truth = zip(*swarm(reference.MEMORY_FULL + 1), strict=True)
+    masks = [item.mask.to_array() for item in truth[0].instances]
+    return reference.seconds_a_frame([picture.pixels for picture in pictures], masks)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "parts", nargs="+", choices=["davis", "schoolgirls", "drones", "pets", "memory", "start", "runtimes"]
-    )
+    parser.add_argument("parts", nargs="+", choices=_PARTS)
     parser.add_argument("--preset", action="append")
     parser.add_argument("--data", type=Path, default=Path(__file__).parents[2] / "shared/data")
     arguments = parser.parse_args()

@@ -13,6 +13,7 @@ from masktrail.follow.course import Course
 from masktrail.follow.framing import frame_box
 from masktrail.follow.overlaps import settle
 from masktrail.follow.presets import PRESETS
+from masktrail.follow.sharing import part_for, plan_sharing
 from masktrail.follow.sighting import Sighting
 from masktrail.models.sam2 import Window
 
@@ -69,3 +70,28 @@ def test_settling_gives_each_claimed_pixel_one_owner(seed, given_flags):
             np.any([items[id_].mask.to_array() for id_ in chosen], 0) for items in (sightings, settled)
         )
         assert np.array_equal(before, after)
+
+
+@given(st.integers(0, 999), st.integers(1, 12))
+def test_each_neighbour_gets_a_part_of_a_shared_window_that_holds_its_object(seed, count):
+    random, size = np.random.default_rng(seed), (240, 320)
+    starts = random.uniform(0, 0.8, (count, 2)) * size[::-1]
+    boxes = np.hstack([starts, np.minimum(starts + random.uniform(10, 70, (count, 2)), size[::-1])])
+    windows = [frame_box(tuple(box), 10, size, PRESETS["balanced"]) for box in boxes]
+    groups = plan_sharing(windows)
+    assert sorted(place for members, _ in groups for place in members) == list(range(count))
+    for members, shared in groups:
+        assert shared_area(shared.box, (0, 0, 320, 240)) == box_area(shared.box)
+        for place in members:
+            part = shared.part(part_for(windows[place], shared))
+            assert shared_area(boxes[place], part.box) > 0.9 * box_area(boxes[place])
+            assert box_area(part.box) / np.prod(part.grid) == pytest.approx(
+                box_area(shared.box) / np.prod(shared.grid)
+            )
+
+
+def test_a_huddle_is_encoded_for_far_fewer_tokens():
+    boxes = [(x, y, x + 20, y + 12) for x in range(200, 300, 25) for y in range(200, 260, 15)]
+    windows = [frame_box(box, 12, (1080, 1920), PRESETS["balanced"].for_prompt(False)) for box in boxes]
+    shared = [window for _, window in plan_sharing(windows)]
+    assert sum(np.prod(item.grid) for item in shared) < sum(np.prod(item.grid) for item in windows) / 3

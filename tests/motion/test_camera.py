@@ -119,3 +119,10 @@ def test_boxes_turn_without_swelling():
     x0, y0, x1, y1 = move_boxes(turn(45), [0, 0, 10, 10])
     assert (x1 - x0, y1 - y0) == pytest.approx((10, 10))
     assert np.allclose(compose(invert(quarter), quarter), STILL)
+
+
+@pytest.mark.parametrize("degrees", [25, -70, 180])
+def test_finds_a_sudden_spin(degrees):
+    found, cut = estimate(GROUND, seen(GROUND, turn(degrees)))
+    assert error(found, turn(degrees)) < 1.5
+    assert not cut

@@ -11,6 +11,8 @@ from masktrail.motion.affine import Matrix, compose, invert, move_boxes, move_po
 
 _NEW_VELOCITY = 0.6
 _COASTING = 0.98
+_LONGEST_DRIFT = 240
+"""After this many frames a course stops moving with the camera, whose zoom would add up without end."""
 _SHRINK = 0.05
 _NEW_SPREAD = 0.25
 _LEAST_LEEWAY, _LEEWAY_IN_SPREADS, _LEEWAY_GROWTH = 0.05, 2, 0.15
@@ -108,6 +110,8 @@ class Course:
 
     def advance(self, camera: Matrix, frames: int = 1) -> None:
         """Go on, or back, by some `frames` of the video, over which `camera` has moved the picture."""
+        if self._adrift > _LONGEST_DRIFT:
+            camera = np.eye(2, 3)
         self.velocity = camera[:, :2] @ self.velocity * (_COASTING if self._adrift else 1)
         self._move(camera + np.column_stack([np.zeros((2, 2)), frames * self.velocity]))
         self.unseen, self._adrift, self._frames = (
@@ -133,7 +137,9 @@ class Course:
         surprise = np.sign(shift) * np.maximum(np.abs(shift) - change * sides / 2, 0)
         if self.unseen == 1:
             self._steer(surprise, _NEW_VELOCITY if self._adrift else _NEW_VELOCITY / 2, self._frames)
-            self._spread += _NEW_SPREAD * (np.quantile(self.straying(mask), 0.9) - self._spread)
+            self._spread += _NEW_SPREAD * (
+                min(np.quantile(self.straying(mask), 0.9), self.extent) - self._spread
+            )
             self._flux += _NEW_SPREAD / 2 * (min(change, 0.3) - self._flux)
             slack = np.maximum((self._box + surprise - seen) * [[-1], [1]], 0) * (1 - _SHRINK)
         else:

@@ -34,6 +34,7 @@ class FocusEngine:
         self._picture: Picture | None = None
         self._sightings: dict[int, Sighting] = {}
         self._reserved: list[Mask] = []
+        self._outcome: dict[int, Sighting] | None = None
 
     def step(self, picture: Picture, prompts: Sequence[Prompt], taken: Sequence[Mask]) -> None:
         self._advance(picture)
@@ -50,6 +51,7 @@ class FocusEngine:
 
     def prompt(self, prompts: Sequence[Prompt]) -> None:
         assert self._picture is not None
+        self._outcome = None
         for prompt in prompts:
             target = self._targets.get(prompt.id)
             known = (target.memory, target.course.box) if target else ()
@@ -60,13 +62,14 @@ class FocusEngine:
     def drop(self, id: int) -> None:
         self._targets.pop(id, None)
         self._sightings.pop(id, None)
+        self._outcome = None
 
     def recall(
         self, picture: Picture, known: Sequence[Instance], prompted: Collection[int], gap: bool
     ) -> None:
         self._advance(picture)
-        for target in self._targets.values():
-            target.whereabouts.unseen += gap
+        for target in self._targets.values() if gap else ():
+            target.whereabouts.lose_sight()
         for item in known:
             assert item.mask is not None
             earlier = self._targets.get(item.id)
@@ -97,7 +100,7 @@ class FocusEngine:
                     # An object that begins wholly under another's mask is still worth following.
                     first = sighting if sighting.found else self._sightings[id_]
                     self._targets[id_] = Target(self._network, self._preset, first, self._past)
-        self._picture, self._sightings, self._reserved = picture, {}, []
+        self._picture, self._sightings, self._reserved, self._outcome = picture, {}, [], None
         self._past.add(picture)
         for target in self._targets.values():
             target.whereabouts.advance()
@@ -107,8 +110,10 @@ class FocusEngine:
             target.crowded = bool(np.count_nonzero(meetings) > 1)
 
     def _settled(self) -> dict[int, Sighting]:
-        courses = {id_: target.course for id_, target in self._targets.items()}
-        return settle(self._sightings, courses, self._reserved)
+        if self._outcome is None:
+            courses = {id_: target.course for id_, target in self._targets.items()}
+            self._outcome = settle(self._sightings, courses, self._reserved)
+        return self._outcome
 
     def _sees(self, id_: int) -> bool:
         return id_ in self._sightings and self._sightings[id_].found

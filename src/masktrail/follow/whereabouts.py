@@ -60,8 +60,15 @@ class Whereabouts:
         if self.course is not steady:
             self.course.advance(past.motion, past.gap)
         self._twins.advance()
-        self.unseen += 1 + past.cut
-        self.firm &= not past.cut
+        self.unseen += 1
+        if past.cut:
+            self.lose_sight()
+
+    def lose_sight(self) -> None:
+        """The latest frame does not go on from the one before, so neither course says much."""
+        self.unseen, self.firm = self.unseen + 1, False
+        for course in {self.course, self.steady}:
+            course.unseen += 1
 
     def learn(self, sighting: Sighting) -> None:
         """Take in the final outcome of the latest frame."""
