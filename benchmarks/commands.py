@@ -1,6 +1,6 @@
 """Every command and Python entry, on a small and a large input. It prints the tables of docs/speed.md.
 
-Run `python benchmarks/commands.py FOLDER [NAME...]`. The inputs are made in FOLDER, 1 GB of them, and kept.
+Run `python benchmarks/commands.py FOLDER [NAME...]`. The inputs are made in FOLDER, 250 MB of them, and kept.
 Each NAME chooses the rows that begin with it. Models should have been converted by an earlier run.
 """
 
@@ -102,7 +102,7 @@ def commands(given: Input) -> dict[str, list[object]]:
         "detect --model aerial": ["detect", video, *part, "--model", "aerial"],
         "batch detect --model aerial": ["batch", "detect", video, *part, "--model", "aerial"],
         "train ht-vis --steps 1": ["train", "ht-vis", "--data", sparse, "-o", "OUT", "--steps", 1],
-        "export aerial": ["export", "aerial", "--to", "onnx", "--clip", video, *part],
+        "export aerial": ["export", "aerial", "--to", "onnx", "--clip", video, "--frames", ":2", "-o", "OUT"],
         "info": ["info", run],
         "convert --to run": ["convert", masks, "--to", "run", "-o", "OUT"],
         "convert --to jsonl": ["convert", run, "--to", "jsonl", "-o", "OUT"],
@@ -119,7 +119,8 @@ def commands(given: Input) -> dict[str, list[object]]:
 def time_command(arguments: list[object]) -> str:
     with TemporaryDirectory() as scratch:
         seconds, memory = masktrail(*(str(each).replace("OUT", f"{scratch}/out") for each in arguments))
-    return f"{seconds:.1f} s, {memory / 1024:.0f} MB"
+    # A batch's memory is in other processes.
+    return f"{seconds:.1f} s" + f", {memory / 1024:.0f} MB" * (arguments[0] != "batch")
 
 
 def time_studio(given: Input) -> str:

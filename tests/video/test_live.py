@@ -3,6 +3,7 @@ import socket
 import threading
 import time
 from contextlib import contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
@@ -64,6 +65,34 @@ def test_a_file_over_http_waits_for_a_slow_reader(content, monkeypatch):
     with served(content) as host:
         pictures = [time.sleep(0.004) or picture for picture in open_video(f"http://{host}/").pictures()]
     assert numbers(pictures) == list(range(200))
+
+
+def test_a_file_over_http_goes_on_at_the_byte_where_it_broke_off(content):
+    starts = []
+
+    class Ranges(BaseHTTPRequestHandler):
+        def do_GET(self):
+            starts.append(start := int(self.headers["Range"].removeprefix("bytes=").partition("-")[0]))
+            self.send_response(206)
+            self.send_header("Content-Range", f"bytes {start}-{len(content) - 1}/{len(content)}")
+            self.end_headers()
+            with suppress(OSError):
+                self.wfile.write(content[start : start + len(content) // 2])
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Ranges) as server:
+        threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
+        video = open_video(f"http://127.0.0.1:{server.server_port}/a.ts")
+        received = numbers(video.pictures())
+        server.shutdown()
+    assert (received, video.broke_off) == (list(range(200)), None)
+    assert len(content) // 2 in starts
+
+
+@pytest.mark.parametrize("command", [["info"], ["convert", "--to", "coco", "-o", "out"]])
+def test_a_url_in_the_place_of_a_path_is_not_repeated(cli, command):
+    result = cli(*command, "rtsp://admin:secret@camera/live?token=secret")
+    assert result.code == 1
+    assert "secret" not in result.err
 
 
 def test_a_span_of_a_stream(content):

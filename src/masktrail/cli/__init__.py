@@ -1,6 +1,7 @@
 """The command line. Each command imports its job when called, so that `--help` answers at once."""
 
 import io
+import re
 import sys
 import warnings
 
@@ -48,4 +49,6 @@ def main(arguments: list[str] | None = None) -> None:
 def _say(message: str) -> None:
     from tqdm import tqdm
 
+    # A URL that was given where a path belongs comes back in messages, with one slash and any password.
+    message = re.sub(r"\b(https?|rtmps?|rtsps?|srt):/(?!/)\S+", r"\1://...", message, flags=re.IGNORECASE)
     tqdm.write(" ".join(message.splitlines()), file=sys.stderr)  # It goes above a progress bar.
