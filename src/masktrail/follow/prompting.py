@@ -1,7 +1,7 @@
 """From a prompt to a sighting."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
 
@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from masktrail.core import Box, Mask, Picture
-from masktrail.core.boxes import box_area, box_iou
+from masktrail.core.boxes import box_iou
 from masktrail.follow.framing import frame_box, thickness_of, window_at, with_context
 from masktrail.follow.memory import MemoryBank
 from masktrail.follow.presets import Preset
@@ -64,7 +64,7 @@ class Prompter:
         self._network, self.picture = network, picture
         self._encoded = lru_cache(_KEPT_WINDOWS)(partial(network.encode, picture.pixels))
         self._masks: dict[Prompt, Mask] = {}
-        self._closest: dict[Click, Window] = {}
+        self._seen: dict[Click, list[Window]] = {}
 
     def prepare(self) -> None:
         """Encode the whole frame, which a click anywhere will need."""
@@ -75,9 +75,8 @@ class Prompter:
         if not (prompt.box or prompt.clicks):
             return prompt.mask
         if memory and near and not (prompt.box or (prompt.mask and prompt.mask.area)):
-            mended = self._best(
-                prompt, self._close_view(_moved_to_click(near, prompt), prompt.points), memory
-            )
+            window = self._close_view(_moved_to_click(near, prompt), prompt.points)
+            mended = self._best(prompt, window, memory)
             if not prompt.points:
                 return None if any(map(mended.covers, prompt.negative_points)) else mended
             if any(map(mended.covers, prompt.points)):
@@ -85,15 +84,22 @@ class Prompter:
         if not prompt.shows_object:
             return None
         # A box, or a click far from the mask, says that the object is not where the mask is.
-        mends = (
-            prompt.mask and prompt.mask.area and _moved_to_click(prompt.mask.box, prompt) == prompt.mask.box
-        )
-        mask = self._outline(
-            replace(prompt, id=1, label=None, mask=prompt.mask if mends and not prompt.box else None)
-        )
+        given = prompt.mask
+        if given and (prompt.box or not given.area or _moved_to_click(given.box, prompt) != given.box):
+            prompt = replace(prompt, mask=None)
+        mask = self._outline(prompt)
         if (prompt.box or prompt.points) and not mask.area:
             return _filled(_around(prompt.box, prompt.points), self.picture)
         return mask
+
+    def kept_in_sight(self, prompt: Prompt, sight: Box) -> Prompt:
+        """One click by someone who sees only part of the frame means a thing in that part: add its box."""
+        seen = _filled(sight, self.picture)
+        *_, meanings = self._meanings(prompt)
+        things = [item.mask for item in meanings if item.mask.covers(prompt.points[0])]
+        if not things or 2 * (things[0] & seen).area > things[0].area:
+            return prompt
+        return next((replace(prompt, box=mask.box) for mask in things if not (mask - seen).area), prompt)
 
     def _outline(self, prompt: Prompt) -> Mask:
         if prompt not in self._masks:
@@ -105,14 +111,33 @@ class Prompter:
                 self._masks[prompt] = prompt.mask or self._surveyed(prompt)
         return self._masks[prompt]
 
+    def _meanings(self, prompt: Prompt) -> Iterator[list[Sighting]]:
+        """A click does not say how large its thing is. After each closer look: the things, best first."""
+        whole: list[Sighting] = []
+        for view in self._views(prompt.points[0]):
+            whole += [item for item in self._candidates(prompt, view) if not any(view.cuts_off(item.logits))]
+            yield sorted(whole, key=lambda item: _merit(item, prompt) + _wholeness(item), reverse=True)
+
     def _surveyed(self, prompt: Prompt) -> Mask:
-        """A click does not say how large the object is, so look at the whole frame and then ever closer."""
-        seen = (item for view in self._views(prompt.points[0]) for item in self._candidates(prompt, view))
-        whole = [item for item in seen if not any(item.window.cuts_off(item.logits))]
-        rough = max(whole, key=lambda item: _merit(item, prompt) + _wholeness(item)).mask
-        if not rough.area:
+        click = prompt.points[0]
+        seen = self._seen[click] = []
+        for view, (best, *_) in zip(self._views(click), self._meanings(prompt), strict=True):
+            seen.append(view)
+            # A closer look would show only parts of a clear thing that fills half of it.
+            if (
+                _wholeness(best)
+                and best.mask.covers(click)
+                and _side(best.mask.box) > _side(view.box) / _ZOOM / 2
+            ):
+                break
+        if not (rough := best.mask).area:
             return rough
-        self._closest[prompt.points[0]] = window = self._close_view(rough.box)
+        window = self._close_view(rough.box)
+        alike = (
+            view for view in seen if _has_room(view, rough.box) and _side(view.box) < 1.3 * _side(window.box)
+        )
+        window = next(alike, window)
+        seen.append(window)
         close = self._best(replace(prompt, box=rough.box), window)
         return _parts_under(close if close.iou(rough) > 0.5 else rough, prompt.points, _SPECK)
 
@@ -122,14 +147,9 @@ class Prompter:
             views = [self._close_view(box, prompt.points)]
         else:
             reach, first = _around(before.box if before.area else None, prompt.points), prompt.points[0]
-            views = [
-                view
-                for view in (*self._views(first), self._closest.get(first))
-                if view and _has_room(view, reach)
-            ]
-        for view in sorted(views, key=lambda view: box_area(view.box).item()):
-            pixels = (view.logits_of(before) > 0)[None, None].astype(np.float32)
-            [given] = self._network._steps["mask_conditioned"](self._encoded(view).features, pixels)
+            views = [view for view in self._seen[first] if _has_room(view, reach)]
+        for view in sorted(views, key=lambda view: _side(view.box)):
+            given = self._network.given_mask(self._encoded(view), view.logits_of(before))
             seen = self._candidates(prompt, view, given)
             best = max(seen, key=lambda item: _merit(item, prompt) + item.mask.iou(before))
             if not any(view.cuts_off(best.logits)):
@@ -211,6 +231,10 @@ def _wholeness(sighting: Sighting) -> float:
     """The model rates a shirt above its wearer, but users follow whole things: favour large, crisp masks."""
     crisp = np.count_nonzero(sighting.logits > 1) >= 0.65 * np.count_nonzero(sighting.logits > -1)
     return 0.4 * math.log1p(sighting.mask.area) * crisp
+
+
+def _side(box: Box) -> float:
+    return max(box[2] - box[0], box[3] - box[1])
 
 
 def _holds(window: Window, point: Click) -> bool:
