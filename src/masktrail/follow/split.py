@@ -1,6 +1,7 @@
 """Following every sequence of a data set, by the rules of the DAVIS and YouTube-VOS servers."""
 
 import os
+import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -60,7 +61,10 @@ def follow_split(
         yield record(session, video, plan, item, progress and _named(progress, clip.name), both_ways=False)
         with Run.open(item.folder) as run:
             results.append(replace(run.clip(), name=clip.name, split=clip.split or "results"))
-    write(results, "davis", masks, overwrite=True)
+    with warnings.catch_warnings():
+        # The runs beside the masks keep what those cannot hold.
+        warnings.filterwarnings("ignore", "left out")
+        write(results, "davis", masks, overwrite=True)
 
 
 def _named(progress: Progress, name: str) -> Progress:
