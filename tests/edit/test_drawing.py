@@ -40,6 +40,13 @@ def test_a_click_on_a_stored_mask_changes_only_the_patch_under_it(editor):
     assert masks(editor, 2)[0] == other
 
 
+def test_a_click_while_zoomed_in_means_something_in_sight(editor):
+    stripe = editor.prompt(0, points=[(50, 50)], sight=(39, 39, 61, 61))
+    assert 10 < masks(editor, stripe)[0].area < truth(0)[1].area / 4
+    ball = editor.prompt(0, points=[(270, 130)], sight=(245, 100, 330, 145))
+    assert masks(editor, ball)[0].iou(truth(0)[2]) > 0.85
+
+
 def test_a_pixel_has_one_owner(editor):
     corner = stroke_mask([(36, 36)], 20, balls.SIZE)
     fill(editor, lambda _: {1: corner}, [0])
@@ -49,6 +56,13 @@ def test_a_pixel_has_one_owner(editor):
     editor.paint(0, ball, [(36, 36)], 6)
     assert masks(editor, 1)[0] == corner - stroke_mask([(36, 36)], 6, balls.SIZE)
     assert not (masks(editor, 1)[0] & masks(editor, ball)[0]).area
+
+
+def test_masks_that_came_overlapping_stay_so(editor):
+    both = {1: truth(0)[1], 2: truth(1)[1]}
+    fill(editor, lambda _: both, [0])
+    editor.paint(0, 1, [(5, 5)], 1)
+    assert (masks(editor, 1)[0].area, masks(editor, 2)[0]) == (both[1].area + 1, both[2])
 
 
 def test_only_a_mask_that_no_model_began_is_not_model_labelled(editor):

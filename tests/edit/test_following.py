@@ -41,12 +41,12 @@ def test_following_gives_what_the_command_gives_and_goes_on_after_a_stop(editor,
 
 def test_following_back_keeps_what_a_person_said(editor):
     id_ = editor.prompt(6, box=(66, 30, 106, 70))
-    editor.follow([id_], 6, backwards=True)
+    editor.follow([id_], 6, 0)
     assert is_true(editor, id_, range(7))
     editor.paint(4, id_, [(74, 50)], 5, erase=True)
     editor.delete([id_], Span(2, 3))
     holed = masks(editor, id_)[4]
-    editor.follow([id_], 6, backwards=True)
+    editor.follow([id_], 6, 0)
     assert is_true(editor, id_, [0, 1, 3, 4, 5, 6])
     assert masks(editor, id_)[4] == holed
 
@@ -76,9 +76,10 @@ def test_a_stopped_correction_goes_on_in_the_next_session(editor, frames):
         assert not again.run.corrections()
 
 
-def test_a_first_click_is_no_correction(editor):
+def test_a_new_object_or_a_touch_of_the_brush_is_no_correction(editor):
     fill(editor, lambda index: {2: truth(index)[2]})
     editor.paint(5, None, [(80, 50)], 30)
+    editor.paint(5, 2, [(240, 130)], 2, erase=True)
     assert not editor.run.corrections()
 
 
@@ -86,7 +87,7 @@ def test_boxes_get_masks_and_keep_their_place(editor):
     editor.run.update(
         {}, *(Frame(i, (Instance(1, (30 + 6 * i, 30, 70.5 + 6 * i, 70)),), balls.SIZE) for i in (0, 2))
     )
-    editor.follow([1], 0, watch=StopAfter(3))
+    editor.follow([1], 0, 3)
     assert is_true(editor, 1, range(4))
     [item] = editor.frame(2).instances
     assert (item.box, item.model_labelled) == ((42, 30, 82.5, 70), True)

@@ -109,13 +109,15 @@ def test_converted_stills_keep_their_images_and_the_others_can_be_labelled(tmp_p
     )
     with Editor(None, tmp_path / "run") as editor:
         assert [editor.video.picture(index).name for index in editor.frames] == ["b.png", "a.png", "c.png"]
+        editor.mark_complete(Span(1, 2))
         editor.paint(2, None, [(55, 5)], 3, label="dog")
+        assert editor.overview.completeness() == [(0, 2, 1), (2, 3, 0)]
         with pytest.raises(MasktrailError, match="another image"):
             editor.paint(2, 1, [(5, 5)], 3)
     found = {
         clip.media.name: [item.label for item in clip.frames[0].instances] for clip in read(tmp_path / "run")
     }
-    assert found == {"b.png": ["cat"], "c.png": ["dog"]}
+    assert found == {"b.png": ["cat"], "a.png": [], "c.png": ["dog"]}
 
 
 def test_a_run_takes_a_copy_of_its_video_and_no_other(frames, tmp_path):
@@ -128,6 +130,9 @@ def test_a_run_takes_a_copy_of_its_video_and_no_other(frames, tmp_path):
         assert list(masks(editor, 1)) == [11]
     Image.fromarray(np.zeros((*balls.SIZE, 3), np.uint8)).save(other / "00000.png")
     with pytest.raises(MasktrailError, match="it was made from"):
+        Editor(other, run)
+    shutil.copy(other / "00005.png", other / "00005a.png")
+    with pytest.raises(MasktrailError, match=r"00011\.png was frame 11"):
         Editor(other, run)
     with pytest.raises(MasktrailError, match="it has frame 11"):
         Editor(balls.save_frames(tmp_path / "short", 2), run)

@@ -60,13 +60,13 @@ def test_doubts_are_met_in_order_until_they_are_settled(editor):
     fill(editor, lambda index: {2: truth(index)[2]} | ({} if 2 <= index < 9 else {1: truth(index)[1]}))
     fill(editor, lambda index: {2: truth(index)[2]}, [4, 5], score=0.3)
     fill(editor, lambda _: balls.draw({2: (100, 150)})[1], [11])
-    found = [editor.overview.next_doubt(0)]
-    while found[-1]:
-        found.append(editor.overview.next_doubt(found[-1].frame))
-    assert found == [(2, 1, "is lost"), (4, 2, "has a low score"), (9, 1, "is back"), (11, 2, "jumps"), None]
-    assert editor.overview.next_doubt(11, [2], backwards=True) == Doubt(4, 2, "has a low score")
+    found = []
+    while doubts := editor.overview.next_doubts(found[-1].frame if found else 0):
+        found += doubts
+    assert found == [(2, 1, "is lost"), (4, 2, "has a low score"), (9, 1, "is back"), (11, 2, "jumps")]
+    assert editor.overview.next_doubts(11, [2], backwards=True) == [Doubt(4, 2, "has a low score")]
     editor.mark_complete(Span(2, 3))
-    assert editor.overview.next_doubt(0, [1]).frame == 9
+    assert editor.overview.next_doubts(0, [1]) == [Doubt(9, 1, "is back")]
     assert editor.overview.tracks()[1].stretches == [(0, 4, 0.9), (4, 6, 0.3), (6, 12, 0.9)]
 
 

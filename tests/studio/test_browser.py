@@ -50,17 +50,22 @@ def test_prompt_follow_correct_undo_kill_reopen_and_export(chromium, frames, tmp
 
         page.get_by_role("button", name="Follow 2 objects").click()
         page.wait_for_selector("#picture[data-frame]:not([data-frame='0'])")
-        assert len(stored(tmp_path)) < 30, "results are shown as they come"
+        assert len(stored(tmp_path)) < 40, "results are shown as they come"
         page.click("#stop")
         studio.idle()
         studio.press("f")
+        studio.shows(39)
         studio.idle()
         followed = stored(tmp_path)
-        assert all(balls.agree(followed[index], balls.rolling(index)[1], 0.8) for index in range(30))
+        assert all(balls.agree(followed[index], balls.rolling(index)[1], 0.8) for index in range(40))
 
         # The second ball's mask is moved on to the grass, and then put right by a click.
         studio.go(5)
-        studio.press("Delete", "b")
+        studio.click(240, 130)
+        studio.press("Delete", "Home", "d")
+        expect(page.locator("#toasts")).to_have_text(f"Frame 6: {MARKUP} 2 is back")
+        studio.go(5)
+        studio.press("b")
         studio.drag(150, 160, 160, 160)
         assert stored(tmp_path)[5][2].iou(followed[5][2]) == 0
         studio.press("v")
@@ -69,9 +74,9 @@ def test_prompt_follow_correct_undo_kill_reopen_and_export(chromium, frames, tmp
         expect(page.locator("#hint")).not_to_contain_text("Correct")
         studio.idle()
         corrected = stored(tmp_path)
-        assert all(balls.agree(corrected[index], balls.rolling(index)[1], 0.8) for index in range(30))
-        assert all(corrected[index][1] == followed[index][1] for index in range(30))
-        assert all(corrected[index] == followed[index] for index in range(15, 30))
+        assert all(balls.agree(corrected[index], balls.rolling(index)[1], 0.8) for index in range(40))
+        assert all(corrected[index][1] == followed[index][1] for index in range(40))
+        assert all(corrected[index] == followed[index] for index in range(15, 40))
 
         studio.press(*["Control+z"] * 3)
         assert stored(tmp_path) == followed
@@ -136,9 +141,8 @@ def test_playing_zooming_to_one_pixel_of_4k_and_editing_tracks(chromium, tmp_pat
         studio.press("s", "Home")
         studio.shows(0)
         assert {index: list(masks) for index, masks in stored(tmp_path).items()} == {3: [1], 4: [2]}
-        studio.press("Escape", "d")
-        studio.shows(4)
-        expect(page.locator("#toasts")).to_have_text("Object 1 is lost in frame 4")
+        page.mouse.click(ruler["x"] + 60, ruler["y"] + 56)  # The first object's name.
+        studio.go(4)
         page.locator("#objects button").click(modifiers=["Shift"])
         studio.press("m", "l")
         studio.type("#class", "speck")

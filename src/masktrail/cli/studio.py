@@ -17,7 +17,8 @@ def studio(
         ),
     ] = None,
     port: Annotated[
-        int | None, typer.Option(metavar="N", min=0, max=65535, help="[default: 8765, or any that is free]")
+        int | None,
+        typer.Option(metavar="N", min=0, max=65535, help="The port.  [default: 8765, or any that is free]"),
     ] = None,
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the address.")] = False,
     host: Annotated[
@@ -30,7 +31,7 @@ def studio(
         list[str] | None, typer.Option(metavar="NAME|DIR", help="A further model to detect with. Repeatable.")
     ] = None,
     preset: Annotated[str, typer.Option(metavar="fast|balanced|best", help="As for follow.")] = "balanced",
-    model: options.Model = options.SAM,
+    model: Annotated[str, typer.Option(metavar="NAME|DIR", help="A SAM 2.1 model.")] = options.SAM,
     device: options.Device = "auto",
 ) -> None:
     """Label a video, or correct a run, in the browser."""

@@ -1,7 +1,7 @@
 """Changing one object's mask in one frame."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -58,22 +58,31 @@ def stroke_mask(points: Sequence[Click], width: float, size: Size) -> Mask:
     return Mask.from_crop(inked[y0 - start[1] : y1 - start[1], x0 - start[0] : x1 - start[0]], x0, y0, size)
 
 
-def without_neighbours(mask: Mask, prompt: Prompt, others: Sequence[Instance]) -> Mask:
+def without_neighbours(mask: Mask, prompt: Prompt, stored: dict[int, Instance]) -> Mask:
     """A model's mask leaves other objects their pixels, unless it was clicked on one or lies mostly on it."""
     kept = mask
-    for shared in (mask & other.mask for other in others if other.mask):
+    for _, shared in _contested(mask, prompt.id, stored):
         if not (any(map(shared.covers, prompt.points)) or 2 * shared.area > mask.area):
             kept -= shared
     return kept
+
+
+def _contested(mask: Mask, id_: int, stored: dict[int, Instance]) -> Iterator[tuple[Instance, Mask]]:
+    """The pixels that a new mask would take from each other object. Converted labels may overlap already."""
+    own = stored[id_].mask if id_ in stored else None
+    gained = mask - own if own else mask
+    for other in stored.values():
+        if other.mask and (shared := other.mask & gained).area:
+            yield other, shared
 
 
 def place(run: EditableRun, picture: Picture, prompt: Prompt, mask: Mask, model_labelled: bool) -> None:
     """Store a prompt and its mask, whose pixels other objects lose. An empty mask means absence."""
     index = picture.index
     run.add_frame(blank(picture))
-    for other in instances_in(run, index).values():
-        if other.id != prompt.id and other.mask and (other.mask & mask).area:
-            run.put_instance(index, other.id, with_mask(other, other.mask - mask))
+    for other, shared in _contested(mask, prompt.id, instances_in(run, index)):
+        assert other.mask
+        run.put_instance(index, other.id, with_mask(other, other.mask - shared))
     item = Instance(prompt.id, mask.box, model_labelled=model_labelled)
     run.put_instance(index, prompt.id, with_mask(item, mask))
     run.put_prompt(index, prompt.id, to_json(prompt))

@@ -59,7 +59,7 @@ class Editor:
             self._resources = resources.pop_all()
         self.stills = bool(self.run.settings.get("stills"))
         self.frames = range(self.video.length or 0)
-        self.overview = Overview(self.run, self.stills)
+        self.overview = Overview(self.run, None if self.stills else self.video.size)
         self._follower = Follower(self.run, self.video, self.segmenter)
         self._last_drawn = Step("")
 
@@ -82,16 +82,21 @@ class Editor:
         points: Sequence[Click] = (),
         negative_points: Sequence[Click] = (),
         label: str = DEFAULT_LABEL,
+        sight: Box | None = None,
     ) -> int:
-        """Click on or off an object, or put a box around it. Without an `id`, it is a new one of `label`."""
+        """Click on or off an object, or put a box around it. Without an `id`, it is a new one of `label`.
+
+        `sight` is the part of the frame that the user has zoomed in on, which tells a first click's scale.
+        """
         picture, label = self.video.picture(index), _text(label) or DEFAULT_LABEL
         said = Prompt(self._drawn_on(index, id), box=box, points=points, negative_points=negative_points)
         prompt = drawing.with_earlier(self.run, index, said.fitted(picture.size)).fitted(picture.size)
         if not prompt.shows_object:
             raise MasktrailError("there is no mask here to take from: click on the object first")
+        if sight and len(prompt.clicks) == 1 and not (prompt.box or prompt.mask):
+            prompt = self.segmenter.kept_in_sight(picture, prompt, sight)
         mask = self.segmenter.mask(picture, prompt) or drawing.no_pixels(picture.size)
-        others = [item for item in self.frame(index).instances if item.id != prompt.id]
-        mask = drawing.without_neighbours(mask, prompt, others)
+        mask = drawing.without_neighbours(mask, prompt, drawing.instances_in(self.run, index))
         return self._draw(Step("Box" if box else "Click", index), prompt, mask, True, label)
 
     def paint(
@@ -119,12 +124,14 @@ class Editor:
         return self._draw(step, Prompt(id, mask=mask), mask, by_model, _text(label) or DEFAULT_LABEL)
 
     def follow(
-        self, ids: Sequence[int], index: int, *, backwards: bool = False, watch: Watch | None = None
+        self, ids: Sequence[int], index: int, to: int | None = None, watch: Watch | None = None
     ) -> None:
-        """Follow objects from a frame to the end of the video, or back to its start."""
+        """Follow objects from a frame `to` a later or an earlier one, or else to the end of the video."""
         if self.stills:
             raise MasktrailError("these images are unrelated, so nothing can be followed through them")
-        frames = self.frames[self._index(index) :: -1 if backwards else 1]
+        last = self.frames[-1] if to is None else self._index(to)
+        direction = -1 if last < index else 1
+        frames = range(self._index(index), last + direction, direction)
         self._follower.follow(self._known(ids), frames, Step("Follow", index), watch or Watch())
 
     def carry(self, watch: Watch | None = None) -> None:
@@ -203,6 +210,8 @@ class Editor:
         chosen = self._range(frames)
         alone = self.video.picture(chosen[0]) if len(chosen) == 1 else None
         with self.run.writing(Step("Mark complete", frames.start)):
+            if not self.run.unchecked:
+                self.run.spell_out_marks()
             if alone:
                 self.run.add_frame(drawing.blank(alone))
             self.run.mark_complete((index for index in self.run.indices().tolist() if index in chosen), box)
@@ -210,8 +219,7 @@ class Editor:
     def unmark(self, frames: Span) -> None:
         """Take back the marks of some frames."""
         with self.run.writing(Step("Unmark", self._index(frames.start))):
-            if self.run.complete_regions is None:
-                self.run.mark_complete(self.run.indices().tolist())
+            self.run.spell_out_marks()
             marks = self.run.complete_regions or {}
             self.run.put_marks({index: boxes for index, boxes in marks.items() if index not in frames})
 
@@ -232,9 +240,10 @@ class Editor:
         with self.run.writing(step):
             if self.run.details(prompt.id) is None:
                 self.run.put_details(prompt.id, Details(label))
+            old = drawing.instances_in(self.run, picture.index).get(prompt.id)
             drawing.place(self.run, picture, prompt, mask, by_model)
-            if mask.area and not self.stills:
-                self._follower.note_correction(picture.index, prompt.id)
+            if not self.stills:
+                self._follower.note_correction(picture.index, prompt.id, old)
         self._last_drawn = step
         return prompt.id
 

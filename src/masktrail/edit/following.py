@@ -13,7 +13,7 @@ from masktrail.core import Instance, MasktrailError, Picture, Span
 from masktrail.edit.drawing import as_prompt, blank, instances_in, no_pixels
 from masktrail.edit.segmenter import Segmenter
 from masktrail.edit.watch import Watch
-from masktrail.follow import Prompt
+from masktrail.follow import FollowSession, Prompt
 from masktrail.follow.passes import recall
 from masktrail.follow.prompt_files import to_json
 from masktrail.store import Correction, EditableRun, Step
@@ -21,18 +21,19 @@ from masktrail.video import Video
 
 _AGREEING_FRAMES, _ABSENT_FRAMES = 3, 24
 """A correction has run its course after so many frames with the same mask as before, or with none again."""
-_LEAST_IOU, _LARGEST_PATCH = 0.8, 0.005
+_LEAST_IOU, _LARGEST_PATCH, _SAME_THING = 0.8, 0.005, 0.4
 
 
 class Follower:
     def __init__(self, run: EditableRun, video: Video, segmenter: Segmenter) -> None:
         self._run, self._video, self._segmenter = run, video, segmenter
 
-    def note_correction(self, index: int, id_: int) -> None:
-        """An object was stated anew in a frame, so followed masks near it are in doubt."""
-        for direction in 1, -1:
-            correction = Correction(index, id_, direction)
-            self._run.put_correction(correction, self._meets_masks(correction))
+    def note_correction(self, index: int, id_: int, old: Instance | None) -> None:
+        """An object that was `old` in a frame is drawn anew, so the masks near it may be wrong too."""
+        if new := instances_in(self._run, index).get(id_):
+            for correction in Correction(index, id_, 1), Correction(index, id_, -1):
+                if not _agree(new, old, correction.direction) and self._meets_masks(correction):
+                    self._run.put_correction(correction, True)
 
     def follow(self, ids: Collection[int], frames: range, step: Step, watch: Watch) -> None:
         """Follow objects from the first of `frames` through the rest, in place of their masks there."""
@@ -65,7 +66,7 @@ class Follower:
             frames = range(start, ahead[-1] + direction, direction)
             for picture, found in self._outcomes([id_], frames, set(ahead), step, watch):
                 new, old = found[id_], instances_in(run, picture.index).get(id_)
-                same = _agree(new, old)
+                same = _agree(new, old, direction)
                 settled = settled + 1 / (_AGREEING_FRAMES if new else _ABSENT_FRAMES) if same else 0
                 with run.writing(step):
                     run.put_instance(picture.index, id_, old if same else new)
@@ -96,6 +97,7 @@ class Follower:
             return
         session, anchors = self._segmenter.session(), {id_: set(run.anchors(id_)) for id_ in ids}
         with self._segmenter.lock:
+            self._recall_first_anchors(session, ids, done)
             recall(session, self._video, run, done, sources)
         read = self._video.pictures if frames.step > 0 else self._video.pictures_backwards
         for picture in read(Span(min(frames[1], frames[-1]), max(frames[1], frames[-1]) + 1)):
@@ -111,6 +113,14 @@ class Follower:
             with self._segmenter.lock:
                 found = {item.id: item for item in session.step(picture, prompts, taken=taken).instances}
             yield picture, {id_: found.get(id_) for id_ in ids if id_ not in anchored}
+
+    def _recall_first_anchors(self, session: FollowSession, ids: Collection[int], done: range) -> None:
+        """An object's first anchor says best what it is, even to a pass that has yet to come to it."""
+        for id_ in ids:
+            for index in self._sources(id_, range(self._video.length or 0))[:1]:
+                if index not in done and index in self._run.anchors(id_):
+                    known = [instances_in(self._run, index)[id_]]
+                    session.recall(self._video.picture(index), known, [id_], gap=True)
 
     def _outline_boxes(self, ids: Collection[int], picture: Picture, step: Step) -> None:
         """Give a mask to those of the objects that are only a box here. The box stays, as their prompt."""
@@ -150,10 +160,15 @@ class Follower:
         )
 
 
-def _agree(new: Instance | None, old: Instance | None) -> bool:
-    """Whether two masks differ only along their outline, as those of any two passes do."""
+def _agree(new: Instance | None, old: Instance | None, direction: int) -> bool:
+    """Whether two masks differ only along their outline, as those of any two passes do.
+
+    The user has seen the frames before a correction, so there it is enough that they are of one thing.
+    """
     if not (new and old and new.mask and old.mask):
         return new is old
+    if direction < 0:
+        return new.mask.iou(old.mask) > _SAME_THING
     difference = (new.mask - old.mask) | (old.mask - new.mask)
     if not difference.area:
         return True

@@ -35,27 +35,35 @@ def video_of(run: EditableRun, source: str | Path | None, stills: bool) -> Video
         return video
     stills = bool(settings.get("stills"))
     video = _stills(Path(source), frames) if stills and Path(source).is_dir() else _open(source, stills)
+    reason = None if stills else _misfit(frames, video)
+    job_bytes = settings.get("job", {}).get("video", {}).get("bytes")
+    known = _sizes(media) if media else [job_bytes] if job_bytes and Path(source).is_file() else []
+    if reason or (known and known != _sizes(Path(source))):
+        reason = reason or f"it was made from {settings['media']}"
+        raise MasktrailError(f"{run.path.parent} is not a run of {source}: {reason}")
+    if media is None:
+        run.update({"media": _naming(video)["media"]})
+    return video
+
+
+def _misfit(frames: list[Frame], video: Video) -> str | None:
     assert video.path and video.length
-    known = settings.get("job", {}).get("video", {}).get("bytes") or (media and _bytes(media))
     if frames[-1].index >= video.length:
-        reason = f"it has frame {frames[-1].index}, and the video only {video.length} frames"
-    elif not stills and (size := frames[0].size) and size != video.size:
-        reason = f"its frames are {size[1]}x{size[0]} pixels, not {video.size[1]}x{video.size[0]}"
-    elif _differ(known, _bytes(video.path)) or (
-        media and media.is_dir() and _differ(_mark(media), _mark(video.path))
-    ):
-        reason = f"it was made from {settings['media']}"
-    else:
-        if media is None:
-            run.update({"media": _naming(video)["media"]})
-        return video
-    raise MasktrailError(f"{run.path.parent} is not a run of {source}: {reason}")
+        return f"it has frame {frames[-1].index}, and the video only {video.length} frames"
+    if (size := frames[0].size) and size != video.size:
+        return f"its frames are {size[1]}x{size[0]} pixels, not {video.size[1]}x{video.size[0]}"
+    files = image_files(video.path) if video.path.is_dir() else []
+    places: dict[str | None, int] = {file.name: index for index, file in enumerate(files)}
+    if moved := next((item for item in frames if places.get(item.name, item.index) != item.index), None):
+        return f"{moved.name} was frame {moved.index}, and images have been added or removed since"
+    return None
 
 
 def _open(source: str | Path, stills: bool) -> Video:
     # Opening a camera or a stream would already take it from others.
-    if not (Path(source).is_file() or Path(source).is_dir()) and (
-        "://" in str(source) or Path(source).exists() or str(source).isdigit()
+    path = Path(source)
+    if "://" in str(source) or (
+        not (path.is_file() or path.is_dir()) and (path.exists() or str(source).isdigit())
     ):
         raise MasktrailError("a camera or a stream cannot be edited; record it to a file first")
     return open_video(source, stills=stills)
@@ -66,17 +74,9 @@ def _naming(video: Video) -> dict[str, str]:
     return {"name": video.name, "media": str(video.path.resolve())}
 
 
-def _bytes(path: Path) -> int | None:
-    return path.stat().st_size if path.is_file() else None
-
-
-def _mark(path: Path) -> list[tuple[str, int | None]]:
-    """Tells two folders of images apart, and is the same for a copy."""
-    return [(file.name, _bytes(file)) for file in image_files(path)[:3]] if path.is_dir() else []
-
-
-def _differ(first: object, second: object) -> bool:
-    return bool(first and second) and first != second
+def _sizes(footage: Path) -> list[int]:
+    """The bytes of a file, or of a folder's first images, which are the same for a copy."""
+    return [file.stat().st_size for file in (image_files(footage)[:3] if footage.is_dir() else [footage])]
 
 
 def _stills(folder: Path, frames: list[Frame]) -> Video:

@@ -4,7 +4,7 @@ from functools import cached_property
 from pathlib import Path
 from threading import RLock
 
-from masktrail.core import Mask, Picture
+from masktrail.core import Box, Mask, Picture
 from masktrail.follow import FollowSession, Prompt
 from masktrail.follow.presets import preset_named
 from masktrail.follow.prompting import Prompter
@@ -42,6 +42,10 @@ class Segmenter:
     def mask(self, picture: Picture, prompt: Prompt) -> Mask | None:
         with self.lock:
             return self._prompter_for(picture).mask(prompt)
+
+    def kept_in_sight(self, picture: Picture, prompt: Prompt, sight: Box) -> Prompt:
+        with self.lock:
+            return self._prompter_for(picture).kept_in_sight(prompt, sight)
 
     def session(self) -> FollowSession:
         with self.lock:

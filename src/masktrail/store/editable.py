@@ -1,12 +1,12 @@
 """A run that is being edited. Its further tables are described in docs/studio.md."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from threading import RLock
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,7 +30,8 @@ CREATE TABLE corrections (
 {history.SCHEMA}
 """
 _BY_FRAME_AND_ID = "instances", "prompts", "corrections"
-_MARKS = "complete regions"
+
+T = TypeVar("T")
 
 
 class Details(NamedTuple):
@@ -60,6 +61,7 @@ class EditableRun(Run):
         super().__init__(path)
         self._history = History(self._database, self._note)
         self._step: Step | None = None
+        self._read: dict[str, Any] = {}
         self.revision = 0
         self.touched: dict[int, int] = {}
 
@@ -71,7 +73,8 @@ class EditableRun(Run):
             given = run.settings.get("job", {}).get("prompts", ())
             with run._explained(), run._database as database:
                 database.executescript(f"BEGIN; {_SCHEMA}")
-                rows = [(entry["frame"], entry["id"], json.dumps(entry)) for entry in given]
+                reached = (entry for entry in given if entry["frame"] in run.indices())
+                rows = [(entry["frame"], entry["id"], json.dumps(entry)) for entry in reached]
                 database.executemany("REPLACE INTO prompts VALUES (?, ?, ?)", rows)
         return run
 
@@ -82,6 +85,9 @@ class EditableRun(Run):
             self._step = step
             try:
                 yield
+            except BaseException:
+                self._read.clear()
+                raise
             finally:
                 self._step = None
 
@@ -102,7 +108,6 @@ class EditableRun(Run):
         with self._explained(), self._database:
             if step := self._history.next(redo):
                 self._history.exchange(step)
-                self.revision += 1
             return step
 
     @cached_property
@@ -112,7 +117,12 @@ class EditableRun(Run):
 
     def indices(self) -> NDArray[np.int64]:
         """Those of the stored frames, in order."""
-        return np.array(self._query("SELECT frame FROM frames ORDER BY 1"), np.int64).ravel()
+        query = "SELECT frame FROM frames ORDER BY 1"
+        return self._kept("frames", lambda: np.array([index for (index,) in self._query(query)], np.int64))
+
+    @property
+    def complete_regions(self) -> dict[int, list[Box]] | None:
+        return self._kept("settings", lambda: super(EditableRun, self).complete_regions)
 
     def outline_of_frames(self) -> list[Frame]:
         """The stored frames with only their sizes and names."""
@@ -122,15 +132,24 @@ class EditableRun(Run):
     def add_frame(self, frame: Frame) -> None:
         """Store a frame without its instances, unless it is there. It does not count as complete."""
         if self._history.get("frames", (frame.index,)) is None:
-            if self.complete_regions is None:
-                self.mark_complete(self.indices().tolist())
+            self.spell_out_marks()
             self._put("frames", (frame.index,), frame_row(frame))
+
+    @property
+    def unchecked(self) -> bool:
+        """Whether every frame counts as complete only because `detect` made the run and none is marked."""
+        return self.complete_regions is None and "job" in self.settings
+
+    def spell_out_marks(self) -> None:
+        """If every stored frame counts as complete without a mark, give each its mark."""
+        if self.complete_regions is None:
+            self.mark_complete(self.indices().tolist())
 
     def mark_complete(self, indices: Iterable[int], box: Box | None = None) -> None:
         self.put_marks(self._with_marks(indices, box))
 
     def put_marks(self, marks: dict[int, list[Box]]) -> None:
-        self._put("settings", (_MARKS,), (json.dumps(marks),))
+        self._put("settings", ("complete regions",), (json.dumps(marks),))
 
     def ids(self) -> list[int]:
         """The objects that are in some frame."""
@@ -171,19 +190,13 @@ class EditableRun(Run):
     def anchors(self, id_: int) -> list[int]:
         """The frames in which a person has prompted or drawn an object, or said that it is absent."""
         drawn = "SELECT frame FROM instances WHERE id = ?1 AND NOT model_labelled"
-        return [
-            index
-            for (index,) in self._query(
-                f"SELECT frame FROM prompts WHERE id = ?1 UNION {drawn} ORDER BY 1", id_
-            )
-        ]
+        query = f"SELECT frame FROM prompts WHERE id = ?1 UNION {drawn} ORDER BY 1"
+        return [index for (index,) in self._query(query, id_)]
 
     def corrections(self) -> list[Correction]:
         """Those that have yet to be carried on, forwards ones first."""
-        return [
-            Correction(*row)
-            for row in self._query("SELECT * FROM corrections ORDER BY direction DESC, frame")
-        ]
+        rows = self._query("SELECT * FROM corrections ORDER BY direction DESC, frame")
+        return [Correction(*row) for row in rows]
 
     def put_correction(self, correction: Correction, pending: bool) -> None:
         self._put("corrections", correction, () if pending else None)
@@ -203,8 +216,16 @@ class EditableRun(Run):
         assert self._step is not None
         self._history.put(self._step, table, key, values)
 
+    def _kept(self, table: str, read: Callable[[], T]) -> T:
+        """What every edit needs of a table, and is slow to `read` in a long run, until the table changes."""
+        with self.lock:
+            if table not in self._read:
+                self._read[table] = read()
+            return self._read[table]
+
     def _note(self, table: str, key: Row) -> None:
         self.revision += 1
+        self._read.pop(table, None)
         if "id" in KEYS[table]:
             self.touched[key[KEYS[table].index("id")]] = self.revision
         elif table == "frames":

@@ -9,7 +9,18 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, Self
 
-from masktrail.core import Box, Clip, Frame, Instance, Mask, MasktrailError, MasktrailWarning, Replay, Span
+from masktrail.core import (
+    Box,
+    Clip,
+    Frame,
+    Instance,
+    Mask,
+    MasktrailError,
+    MasktrailWarning,
+    Replay,
+    Size,
+    Span,
+)
 
 RUN_FILE = "run.sqlite"
 FORMAT_VERSION = 1
@@ -125,16 +136,20 @@ class Run:
         self.update({"complete regions": self._with_marks(indices, box)})
 
     def _with_marks(self, indices: Iterable[int], box: Box | None) -> dict[int, list[Box]]:
-        marks = self.complete_regions or {}
+        marks = dict(self.complete_regions or {})
         for index in map(int, indices):
-            sizes = self._query("SELECT width, height FROM frames WHERE frame = ?", index)
-            if not sizes:
-                raise MasktrailError(f"{self.path} has no frame {index}")
-            x0, y0, x1, y1 = map(float, (0, 0, *sizes[0]) if box is None else box)
+            height, width = self.size_of(index)
+            x0, y0, x1, y1 = map(float, (0, 0, width, height) if box is None else box)
             if not (x0 < x1 and y0 < y1 and math.isfinite(x0 + y0 + x1 + y1)):
                 raise MasktrailError(f"{box} is not a box x0, y0, x1, y1")
             marks[index] = list(dict.fromkeys([*marks.get(index, ()), (x0, y0, x1, y1)]))
         return marks
+
+    def size_of(self, index: int) -> Size:
+        """The size of a stored frame."""
+        if not (rows := self._query("SELECT height, width FROM frames WHERE frame = ?", index)):
+            raise MasktrailError(f"{self.path} has no frame {index}")
+        return rows[0]
 
     def __len__(self) -> int:
         return int(self._query("SELECT COUNT(*) FROM frames")[0][0])

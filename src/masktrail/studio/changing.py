@@ -28,10 +28,8 @@ def routes(editor: Editor, jobs: Jobs, detectors: Sequence[str]) -> APIRouter:
             return {"result": edits[name](**arguments)}
 
     @router.post("/jobs/follow")
-    def follow(
-        ids: list[int], index: Annotated[int, Body()], backwards: Annotated[bool, Body()] = False
-    ) -> None:
-        jobs.start("follow", lambda watch: editor.follow(ids, index, backwards=backwards, watch=watch))
+    def follow(ids: list[int], index: Annotated[int, Body()], to: Annotated[int, Body()]) -> None:
+        jobs.start("follow", lambda watch: editor.follow(ids, index, to, watch))
 
     @router.post("/jobs/carry")
     def carry() -> None:

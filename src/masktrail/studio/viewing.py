@@ -79,10 +79,12 @@ def routes(editor: Editor, jobs: Jobs, about: dict[str, Any]) -> APIRouter:
     def prepare(index: int) -> None:
         editor.segmenter.prepare(video.picture(index))
 
-    @router.get("/doubt")
-    def doubt(index: int, ids: Annotated[tuple[int, ...], Query()] = (), backwards: bool = False) -> Response:
-        found = editor.overview.next_doubt(index, ids, backwards=backwards)
-        return _json(doubt=found and found._asdict())
+    @router.get("/doubts")
+    def doubts(
+        index: int, ids: Annotated[tuple[int, ...], Query()] = (), backwards: bool = False
+    ) -> Response:
+        found = editor.overview.next_doubts(index, ids, backwards=backwards)
+        return _json(doubts=[doubt._asdict() for doubt in found])
 
     return router
 
@@ -94,7 +96,7 @@ def _changes(editor: Editor, since: int) -> dict[str, Any]:
         "ids": run.ids(),
         "tracks": [vars(track) for track in editor.overview.tracks(since)],
         "completeness": editor.overview.completeness(),
-        "unmarked": run.complete_regions is None,
+        "unchecked": run.unchecked,
         "corrected": sorted({correction.id for correction in run.corrections()}),
         "undo": undo and undo.title,
         "redo": redo and redo.title,

@@ -7,7 +7,10 @@ import { onChange, state } from "./state.js";
 
 const commands = Object.assign({}, ...Object.values(GROUPS));
 const NAMES = { " ": "Space", ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDown: "↓" };
-const buttons = [...document.querySelectorAll("[data-command]")].map((button) => [button, commands[button.dataset.command]]);
+const buttons = [...document.querySelectorAll("[data-command]")].map((button) => [
+  button,
+  commands[button.dataset.command],
+]);
 
 const isEnabled = (command) => Boolean(state.frame && (!command.enabled || command.enabled()));
 
@@ -36,11 +39,20 @@ function onKey(event) {
 
 function listKeys() {
   const line = (title, keys) => element("li", {}, title, element("kbd", {}, keys));
-  const section = (title, lines) => element("section", {}, element("h3", {}, title), element("ul", {}, ...lines));
+  const section = (title, lines) =>
+    element("section", {}, element("h3", {}, title), element("ul", {}, ...lines));
   const keyed = (group) => Object.values(group).filter(({ keys }) => keys.length);
   byId("shortcuts").append(
-    section("Mouse", Object.entries(MOUSE).map((entry) => line(...entry))),
-    ...Object.entries(GROUPS).map(([title, group]) => section(title, keyed(group).map((item) => line(item.title, item.keys[0])))),
+    section(
+      "Mouse",
+      Object.entries(MOUSE).map((entry) => line(...entry)),
+    ),
+    ...Object.entries(GROUPS).map(([title, group]) =>
+      section(
+        title,
+        keyed(group).map((item) => line(item.title, item.keys[0])),
+      ),
+    ),
   );
 }
 
@@ -50,10 +62,13 @@ for (const [button, command] of buttons) {
   if (button.classList.contains("plain")) button.ariaLabel = command.title;
   button.onclick = () => isEnabled(command) && command.run();
 }
-for (const button of document.querySelectorAll("[data-close]")) button.onclick = () => button.closest("dialog").close();
+for (const button of document.querySelectorAll("[data-close]"))
+  button.onclick = () => button.closest("dialog").close();
 
 // A clicked button does not keep the focus, so that Space goes on playing the video.
-addEventListener("click", ({ target, detail }) => detail && target.closest("button")?.blur(), { capture: true });
+addEventListener("click", ({ target, detail }) => detail && target.closest("button")?.blur(), {
+  capture: true,
+});
 addEventListener("keydown", onKey);
 listKeys();
 onChange(() => {

@@ -9,7 +9,8 @@ const dialog = byId("detect-dialog");
 export function openDetect() {
   const [{ index }, { range, run }] = [state.frame, state];
   const choice = (title, start, stop) => new Option(title, JSON.stringify({ start, stop }));
-  if (!byId("detector").length) byId("detector").append(...run.detectors.map((name) => new Option(name, name)));
+  if (!byId("detector").length)
+    byId("detector").append(...run.detectors.map((name) => new Option(name, name)));
   byId("detect-frames").replaceChildren(
     ...(range ? [choice(`The range, ${range.join(" to ")}`, range[0], range[1] + 1)] : []),
     ...(index ? [choice(`From frame ${index} on`, index)] : []),

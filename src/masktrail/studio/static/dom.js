@@ -16,7 +16,11 @@ export function setText(node, text) {
 }
 
 export function toast(message, className = "") {
-  const note = element("p", { className }, message.replace(/^./, (letter) => letter.toUpperCase()));
+  const note = element(
+    "p",
+    { className },
+    message.replace(/^./, (letter) => letter.toUpperCase()),
+  );
   byId("toasts").replaceChildren(note);
   setTimeout(() => note.remove(), 2500 + 50 * message.length);
 }
@@ -30,7 +34,9 @@ export const theme = (name) => style.getPropertyValue(`--${name}`);
 
 // A canvas's context, cleared, with one unit to a CSS pixel.
 export function freshContext(canvas) {
-  const [width, height] = [canvas.clientWidth, canvas.clientHeight].map((side) => Math.round(side * devicePixelRatio));
+  const [width, height] = [canvas.clientWidth, canvas.clientHeight].map((side) =>
+    Math.round(side * devicePixelRatio),
+  );
   if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
   const context = canvas.getContext("2d");
   context.reset();

@@ -11,7 +11,7 @@ let correctedAt = null;
 
 const place = () => `${state.wanted} ${state.selected}`;
 
-export function inTurn(work) {
+function inTurn(work) {
   update({ saving: state.saving + 1 });
   const done = queue.then(work).finally(() => update({ saving: state.saving - 1 }));
   queue = done.catch(() => {});
@@ -19,15 +19,19 @@ export function inTurn(work) {
 }
 
 // Calls the editor's method, and shows what it did.
-export async function send(name, parameters = {}) {
+async function send(name, parameters) {
   const { result } = await call(`edits/${name}`, parameters);
   if (name === "undo" || name === "redo") correctedAt = null;
   await Promise.all([refresh(), sync()]);
   return result;
 }
 
-// The parameters are worked out in turn, as an earlier edit may yet make the object that they name.
-export const edit = (name, parameters = () => ({})) => inTurn(() => send(name, parameters()));
+// Frames are named at once, as the user may move on. Objects are named `later`, as an edit before may make them.
+export const edit = (name, parameters = {}, later = () => ({})) =>
+  inTurn(() => send(name, { ...parameters, ...later() }));
+
+// Drawing selects its object when the mask comes, which must not undo a choice that was made since.
+export const choose = (changes) => (state.sent.length ? inTurn(() => update(changes)) : update(changes));
 
 // A click, a box or a stroke. `target` gives the object's id, or null for a new one.
 export function draw(name, gesture, parameters, target) {
@@ -38,8 +42,10 @@ export function draw(name, gesture, parameters, target) {
     const drawn = await send(name, { index, id, label, ...parameters });
     const stretches = state.tracks.get(drawn)?.stretches;
     // To draw on an object that is in other frames too is to correct it.
-    const picked = id !== null && (state.picked || stretches?.some(([start, stop]) => start < index || stop > index + 1));
-    if (stretches) update({ selected: [drawn], picked, adding: false });
+    const picked =
+      id !== null && (state.picked || stretches?.some(([start, stop]) => start < index || stop > index + 1));
+    if (stretches && (!state.run.stills || state.wanted === index))
+      update({ selected: [drawn], picked, adding: false });
     correctedAt = `${index} ${drawn}`;
   }).finally(() => update({ sent: state.sent.filter((other) => other !== gesture) }));
 }

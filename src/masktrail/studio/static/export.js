@@ -21,16 +21,27 @@ export function openExport() {
 }
 
 function trainingNotes() {
-  if (state.unmarked) return "No frame is marked, so training takes every frame of this run as completely labelled. Once you mark some, it trusts only those.";
-  const frames = (share) => state.completeness.reduce((sum, [start, stop, value]) => sum + (value === share) * (stop - start), 0);
-  if (!frames(1) && !frames(0.5)) return "No frame is marked complete, so the model would see little real background and raise false alarms. Label every object in a few frames, and mark those.";
+  if (state.unchecked)
+    return "No frame is marked, so training takes every frame of this run as completely labelled. Once you mark some, it trusts only those.";
+  const frames = (share) =>
+    state.completeness.reduce((sum, [start, stop, value]) => sum + (value === share) * (stop - start), 0);
+  if (!frames(1) && !frames(0.5))
+    return "No frame is marked complete, so the model would see little real background and raise false alarms. Label every object in a few frames, and mark those.";
   return `Marked complete: ${counted(frames(1), "frame")}, and regions of ${frames(0.5)} more. Elsewhere, nothing unlabelled is taken for background.`;
 }
 
 async function listExports() {
   const row = ({ format, name, outdated }) =>
-    element("li", {}, element("a", { href: `api/exports/${format}`, download: "" }, `Download ${name}`),
-      element("span", { className: outdated ? "outdated" : "" }, outdated ? "Made before the last edit" : "Up to date"));
+    element(
+      "li",
+      {},
+      element("a", { href: `api/exports/${format}`, download: "" }, `Download ${name}`),
+      element(
+        "span",
+        { className: outdated ? "outdated" : "" },
+        outdated ? "Made before the last edit" : "Up to date",
+      ),
+    );
   byId("exports").replaceChildren(...(await call("exports")).map(row));
 }
 
@@ -38,7 +49,9 @@ function showExport() {
   if (!dialog.open) return;
   const job = state.job?.number === earlierJob ? null : state.job;
   const notes = byId("export-notes");
-  const said = (job?.error ? [job.error] : (job?.notes ?? [])).map((note) => note[0].toUpperCase() + note.slice(1));
+  const said = (job?.error ? [job.error] : (job?.notes ?? [])).map(
+    (note) => note[0].toUpperCase() + note.slice(1),
+  );
   setText(notes, busy() ? progressText(state.job) : said.join("\n"));
   notes.className = job?.error ? "error" : "";
   byId("export-now").disabled = busy() || state.saving > 0;

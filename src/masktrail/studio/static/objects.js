@@ -3,7 +3,7 @@
 import { byId, counted, element, setText } from "./dom.js";
 import { edit } from "./edits.js";
 import { select } from "./selection.js";
-import { colourOf, instanceOf, onChange, state, titleOf, update } from "./state.js";
+import { colourOf, instanceOf, onChange, state, titleOf, update, valueAt } from "./state.js";
 import { keepInView } from "./view.js";
 
 const FIELDS = { label: byId("class"), name: byId("name"), colour: byId("colour") };
@@ -28,7 +28,12 @@ function newRow() {
 function showList() {
   const { instances } = state.frame;
   const all = state.run.stills || instances.length === state.tracks.size ? "" : `, of ${state.tracks.size}`;
-  setText(byId("objects-title"), instances.length ? `${counted(instances.length, "object")} in this frame${all}` : "No objects in this frame");
+  setText(
+    byId("objects-title"),
+    instances.length
+      ? `${counted(instances.length, "object")} in this frame${all}`
+      : "No objects in this frame",
+  );
   while (list.children.length > instances.length) list.lastChild.remove();
   instances.forEach(({ id, score, modelLabelled }, place) => {
     const button = (list.children[place] ?? list.appendChild(newRow())).firstChild;
@@ -36,10 +41,10 @@ function showList() {
     const track = state.tracks.get(id);
     button.dataset.id = id;
     button.ariaPressed = state.selected.includes(id);
-    button.title = modelLabelled ? "Model-labelled" : "Not model-labelled";
+    button.title = modelLabelled ? "Model-labelled" : "Drawn or imported, not model-labelled";
     swatch.style.background = colourOf(id);
     setText(title, track?.name ? `${track.name} (${track.label} ${id})` : titleOf(id));
-    setText(note, track?.anchors.includes(state.frame.index) ? "◆" : score.toFixed(2));
+    setText(note, valueAt(track?.anchors ?? [], state.frame.index) ? "◆" : score.toFixed(2));
     if (id === state.selected.at(-1) && id !== revealed) button.scrollIntoView({ block: "nearest" });
   });
   revealed = state.selected.at(-1);
@@ -49,7 +54,10 @@ function showInspector() {
   const tracks = state.selected.map((id) => state.tracks.get(id));
   byId("inspector").hidden = !tracks.length;
   if (!tracks.length) return;
-  setText(byId("inspector-title"), tracks.length > 1 ? `${tracks.length} objects selected` : titleOf(tracks[0].id));
+  setText(
+    byId("inspector-title"),
+    tracks.length > 1 ? `${tracks.length} objects selected` : titleOf(tracks[0].id),
+  );
   for (const [key, field] of Object.entries(FIELDS)) {
     if (field === document.activeElement || state.saving) continue;
     const shared = key === "colour" || tracks.every((track) => track[key] === tracks[0][key]);
@@ -69,8 +77,7 @@ for (const [key, field] of Object.entries(FIELDS)) {
   let ids;
   field.oninput = () => (ids = state.selected);
   field.onchange = () => {
-    const parameters = { ids, [key]: field.value };
-    edit("describe", () => parameters);
+    edit("describe", { ids, [key]: field.value });
     field.blur();
   };
 }

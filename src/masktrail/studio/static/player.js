@@ -20,7 +20,11 @@ const halvingsFor = (size) => clamp(Math.floor(-Math.log2(scale(size) * devicePi
 
 function pictureOf({ index, preview = false }, halvings) {
   const path = `frames/${index}/picture?halvings=${halvings}&preview=${preview}`;
-  const picture = pictures.get(path) ?? request(path).then((response) => response.blob()).then(createImageBitmap);
+  const picture =
+    pictures.get(path) ??
+    request(path)
+      .then((response) => response.blob())
+      .then(createImageBitmap);
   picture.catch(() => pictures.delete(path));
   pictures.delete(path);
   pictures.set(path, picture);
@@ -101,7 +105,7 @@ export async function togglePlay() {
   update({ playing: turn, watching: false });
   try {
     if (state.wanted === state.run.length - 1) await goTo(0);
-    for (let due = performance.now(); state.playing === turn && state.wanted < state.run.length - 1; ) {
+    for (let due = performance.now(); state.playing === turn && state.wanted < state.run.length - 1;) {
       await goTo(state.wanted + 1);
       due = Math.max(due + 1000 / state.run.fps, performance.now());
       await new Promise((resolve) => setTimeout(resolve, due - performance.now()));

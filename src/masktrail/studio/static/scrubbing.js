@@ -9,7 +9,8 @@ import { HEAD, NAMES, ROW, extent, frameAt, rows } from "./timeline.js";
 const canvas = byId("timeline");
 let drag = null;
 
-const indexAt = ({ offsetX }) => clamp(Math.floor(frameAt(Math.max(offsetX, NAMES))), 0, state.run.length - 1);
+const indexAt = ({ offsetX }) =>
+  clamp(Math.floor(frameAt(Math.max(offsetX, NAMES))), 0, state.run.length - 1);
 
 function press(event) {
   if (event.button || !state.frame) return;
@@ -24,7 +25,7 @@ function press(event) {
   if (track && !state.selected.includes(track.id)) select(track.id);
   // A mark is wider than its frame, so a press on it means that frame.
   const reach = frameAt(event.offsetX + 5) - frameAt(event.offsetX);
-  const marks = track ? [...track.doubts.map(([index]) => index), ...track.anchors] : [];
+  const marks = track ? [...track.doubts, ...track.anchors].map(([index]) => index) : [];
   const off = (index) => Math.abs(index - drag.from);
   seek(marks.filter((index) => off(index) < reach).sort((a, b) => off(a) - off(b))[0] ?? drag.from);
 }

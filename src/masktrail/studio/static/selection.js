@@ -1,12 +1,13 @@
 // Which objects are meant.
 
+import { choose } from "./edits.js";
 import { covers } from "./shape.js";
-import { instanceOf, state, update, valueAt } from "./state.js";
+import { instanceOf, state, valueAt } from "./state.js";
 
 export function select(id, extend = false) {
   const others = state.selected.filter((other) => other !== id);
   const selected = !extend ? [id] : state.selected.includes(id) ? others : [...others, id];
-  update({ selected, picked: true, adding: false });
+  choose({ selected, picked: true, adding: false });
 }
 
 export function selectNeighbour(step) {
@@ -33,13 +34,15 @@ export function meaningOfClick(x, y, { altKey, shiftKey }) {
   return { drawsOn: state.picked || isNear(own, [x, y, x, y], 1) ? own : null };
 }
 
-export const meaningOfBox = (box, { altKey }) => (altKey || isNear(onlySelected(), box, 0) ? onlySelected() : null);
+export const meaningOfBox = (box, { altKey }) =>
+  altKey || isNear(onlySelected(), box, 0) ? onlySelected() : null;
 
 // An object that is absent from the frame may be anywhere.
 function isNear(id, [left, top, right, bottom], sides) {
   const [x0, y0, x1, y1] = instanceOf(id)?.box ?? [left, top, right, bottom];
   const [x, y, reach] = [(left + right) / 2, (top + bottom) / 2, sides * Math.max(x1 - x0, y1 - y0)];
-  const holdsIt = left <= (x0 + x1) / 2 && (x0 + x1) / 2 <= right && top <= (y0 + y1) / 2 && (y0 + y1) / 2 <= bottom;
+  const holdsIt =
+    left <= (x0 + x1) / 2 && (x0 + x1) / 2 <= right && top <= (y0 + y1) / 2 && (y0 + y1) / 2 <= bottom;
   return holdsIt || Math.max(x0 - x, x - x1, y0 - y, y - y1) <= reach;
 }
 

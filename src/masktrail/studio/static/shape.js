@@ -11,15 +11,17 @@ export function covers(instance, x, y, height) {
   return instance.edges.findIndex((edge) => edge > offset) % 2 === 1;
 }
 
+// The `outline`, whether it is `solid`, and the x of its `peak`.
 export function pathsOf(instance, height) {
-  if (!paths.has(instance)) paths.set(instance, instance.edges ? traced(instance.edges, height) : boxed(instance.box));
+  if (!paths.has(instance))
+    paths.set(instance, instance.edges ? traced(instance.edges, height) : boxed(instance.box));
   return paths.get(instance);
 }
 
 function boxed([x0, y0, x1, y1]) {
   const outline = new Path2D();
   outline.rect(x0, y0, x1 - x0, y1 - y0);
-  return { outline };
+  return { outline, peak: (x0 + x1) / 2 };
 }
 
 function traced(edges, height) {
@@ -30,7 +32,9 @@ function traced(edges, height) {
   for (const x of new Set([...columns.keys()].flatMap((column) => [column, column + 1]))) {
     const [left, right] = [columns.get(x - 1) ?? [], columns.get(x) ?? []];
     // The outline runs clockwise: to the right above a run, and to the left below it.
-    right.forEach((y, place) => (place % 2 ? link(corner(x + 1, y), corner(x, y)) : link(corner(x, y), corner(x + 1, y))));
+    right.forEach((y, place) =>
+      place % 2 ? link(corner(x + 1, y), corner(x, y)) : link(corner(x, y), corner(x + 1, y)),
+    );
     const rows = [...new Set([...left, ...right])].sort((a, b) => a - b);
     const inside = (column, y) => column.findIndex((row) => row > y) % 2 === 1;
     rows.slice(0, -1).forEach((y, place) => {
@@ -46,7 +50,9 @@ function traced(edges, height) {
     for (let at = ways.pop(); at !== undefined; at = links.get(at).pop()) outline.lineTo(...position(at));
     outline.closePath();
   }
-  return { outline, solid: true };
+  const top = Math.min(...[...columns.values()].map(([first]) => first));
+  const highest = [...columns.keys()].filter((x) => columns.get(x)[0] === top);
+  return { outline, solid: true, peak: highest[highest.length >> 1] };
 }
 
 // For each column, the rows at which the mask starts and stops in turn.
@@ -55,7 +61,9 @@ function byColumn(edges, height) {
   for (let place = 0; place < edges.length; place += 2) {
     for (let x = Math.floor(edges[place] / height); x * height < edges[place + 1]; x++) {
       if (!columns.has(x)) columns.set(x, []);
-      columns.get(x).push(Math.max(edges[place] - x * height, 0), Math.min(edges[place + 1] - x * height, height));
+      columns
+        .get(x)
+        .push(Math.max(edges[place] - x * height, 0), Math.min(edges[place + 1] - x * height, height));
     }
   }
   return columns;

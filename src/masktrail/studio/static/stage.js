@@ -25,8 +25,9 @@ function drawStage() {
   frame.regions.forEach((box) => drawBox(context, box, theme("good")));
   gestures.forEach((gesture) => drawGesture(context, gesture));
   context.restore();
-  for (const item of instances) {
-    if (stressed(item) || instances.length <= MOST_TAGS) drawTag(context, item, stressed(item));
+  const tags = [];
+  for (const item of instances.toReversed()) {
+    if (stressed(item) || instances.length <= MOST_TAGS) drawTag(context, item, stressed(item), tags);
     if (!state.selected.includes(item.id) || state.tool !== "click") continue;
     item.points.forEach((pixel) => drawClick(context, { pixel }));
     item.negativePoints.forEach((pixel) => drawClick(context, { pixel, off: true }));
@@ -45,7 +46,7 @@ const middleOf = (point) => point.map((value) => Math.floor(value) + 0.5);
 function drawMask(context, item, stressed) {
   const { outline, solid } = pathsOf(item, state.frame.size[0]);
   context.fillStyle = colourOf(item.id);
-  context.globalAlpha = stressed ? 0.45 : 0.3;
+  context.globalAlpha = stressed ? 0.4 : 0.3;
   if (solid) context.fill(outline);
   context.globalAlpha = 1;
   context.strokeStyle = stressed ? "#fff" : colourOf(item.id);
@@ -90,14 +91,21 @@ function drawClick(context, { pixel, off }) {
   if (!off) context.fillRect(x - 0.75, y - 3, 1.5, 6);
 }
 
-function drawTag(context, item, stressed) {
+// A tag is left out where it would meet one of the `tags` that are there already.
+function drawTag(context, item, stressed, tags) {
   const [[x0, y0], [x1, y1]] = [toStage(...item.box.slice(0, 2)), toStage(...item.box.slice(2))];
   const [colour, tiny] = [colourOf(item.id), Math.max(x1 - x0, y1 - y0) < SPECK];
   if (tiny) ring(context, [(x0 + x1) / 2, (y0 + y1) / 2], SPECK, colour, 1.5);
   const text = titleOf(item.id).replace(/^(.{30}).+/u, "$1…");
   const width = context.measureText(text).width + 21;
-  const above = y0 - (tiny ? 32 : 22);
-  const [left, top] = [(x0 + x1 - width) / 2, above < 0 ? y1 + (tiny ? 15 : 5) : above];
+  const [above, below] = [y0 - (tiny ? 32 : 22), y1 + (tiny ? 15 : 5)];
+  const top = above >= 0 ? above : below < canvas.clientHeight - 17 ? below : 4;
+  const left = toStage(pathsOf(item, state.frame.size[0]).peak, 0)[0] - width / 2;
+  if (
+    tags.some((tag) => Math.abs(tag.top - top) < 17 && tag.left < left + width && left < tag.left + tag.width)
+  )
+    return;
+  tags.push({ left, top, width });
   context.beginPath();
   context.roundRect(left, top, width, 17, 4);
   context.fillStyle = stressed ? "#fff" : "#000a";

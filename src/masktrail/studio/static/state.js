@@ -5,7 +5,7 @@ export const state = {
   revision: -1,
   tracks: new Map(),
   completeness: [],
-  unmarked: false,
+  unchecked: false,
   corrected: [], // The objects with a correction that has yet to be carried on.
   undo: null,
   redo: null,
@@ -59,7 +59,8 @@ export const instanceOf = (id) => state.frame.instances.find((item) => item.id =
 export const busy = () => Boolean(state.job?.running);
 
 // The value of the stretch that holds a frame, if one does.
-export const valueAt = (stretches, index) => stretches.find(([start, stop]) => start <= index && index < stop)?.[2];
+export const valueAt = (stretches, index) =>
+  stretches.find(([start, stop]) => start <= index && index < stop)?.[2];
 
 // The chosen range, or else the frame that is shown.
 export function chosenFrames() {

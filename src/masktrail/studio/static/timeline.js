@@ -45,9 +45,16 @@ function drawTimeline() {
     within(context, 28, NAMES - 34, () => label(context, titleOf(track.id), 28, y + ROW / 2, "text"));
     within(context, NAMES, width, () => drawTrack(context, track, y));
   });
-  if (!tracks.length) label(context, "Each object gets a row here, which shows where it is and how sure that is.", NAMES + 12, HEAD + 22);
+  if (!tracks.length)
+    label(
+      context,
+      "Each object gets a row here, which shows where it is and how sure that is.",
+      NAMES + 12,
+      HEAD + 22,
+    );
   const share = (height - HEAD) / (tracks.length * ROW);
-  if (share < 1) fill(theme("faint"), width - 6, HEAD + extent.scroll * share, 3, Math.max((height - HEAD) * share, 8));
+  if (share < 1)
+    fill(theme("faint"), width - 6, HEAD + extent.scroll * share, 3, Math.max((height - HEAD) * share, 8));
   fill(theme("panel"), 0, 0, width, HEAD);
   fill(theme("raised"), NAMES, 0, width, RULER);
   label(context, "Complete", 12, RULER + ROW / 2);
@@ -55,7 +62,7 @@ function drawTimeline() {
   within(context, NAMES, width, () => {
     drawRuler(context);
     for (const [start, stop, value] of state.completeness) {
-      context.globalAlpha = state.unmarked ? 0.35 : 1;
+      context.globalAlpha = state.unchecked ? 0.35 : 1;
       bar(context, start, stop, RULER + 16, value ? 12 * value : 2, theme(value ? "good" : "line"));
     }
     context.globalAlpha = 0.2;
@@ -88,7 +95,11 @@ function bar(context, start, stop, bottom, height, colour) {
 function drawRuler(context) {
   const power = 10 ** Math.floor(Math.log10(Math.max(70 / perFrame(), 1)));
   const step = [1, 2, 5, 10].map((factor) => factor * power).find((frames) => frames * perFrame() >= 70);
-  for (let index = Math.floor(extent.start / step) * step; index < extent.start + extent.count; index += step) {
+  for (
+    let index = Math.floor(extent.start / step) * step;
+    index < extent.start + extent.count;
+    index += step
+  ) {
     label(context, String(index), xOf(index) + 5, RULER / 2);
     context.fillRect(Math.round(xOf(index)), 8, 1, RULER - 8);
   }
@@ -96,10 +107,36 @@ function drawRuler(context) {
 
 // The height of the bar is the score.
 function drawTrack(context, track, y) {
-  for (const [start, stop, score] of track.stretches) bar(context, start, stop, y + ROW - 2, 2 + 12 * score, `${track.colour}b0`);
-  const anchors = track.anchors.length < canvas.clientWidth / 12 ? track.anchors : [];
-  for (const index of anchors) marker(context, index, y + 11, [[0, -5], [5, 0], [0, 5], [-5, 0]], "#fff");
-  for (const [index] of track.doubts) marker(context, index, y + 1, [[-5, 0], [5, 0], [0, 8]], theme("doubt"));
+  for (const [start, stop, score] of track.stretches)
+    bar(context, start, stop, y + ROW - 2, 2 + 12 * score, `${track.colour}b0`);
+  for (const [start, stop] of track.anchors) {
+    if (stop > start + 1) bar(context, start + 0.5, stop - 0.5, y + 12, 2, "#fff");
+    for (const index of [start, stop - 1])
+      marker(
+        context,
+        index,
+        y + 11,
+        [
+          [0, -5],
+          [5, 0],
+          [0, 5],
+          [-5, 0],
+        ],
+        "#fff",
+      );
+  }
+  for (const [index] of track.doubts)
+    marker(
+      context,
+      index,
+      y + 1,
+      [
+        [-5, 0],
+        [5, 0],
+        [0, 8],
+      ],
+      theme("doubt"),
+    );
 }
 
 function marker(context, index, y, corners, colour) {

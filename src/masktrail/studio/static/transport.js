@@ -24,7 +24,10 @@ function showTransport() {
   setText(byId("follow"), followed.length ? `Follow ${counted(followed.length, "object")}` : "Follow");
   byId("range").hidden = !range;
   setText(byId("range"), range?.join(" to ") ?? "");
-  setText(byId("complete"), isComplete() ? "Marked complete" : range ? "Mark range complete" : "Mark complete");
+  setText(
+    byId("complete"),
+    isComplete() ? "Marked complete" : range ? "Mark range complete" : "Mark complete",
+  );
   setText(byId("remove-here"), range ? "Remove from range" : "Remove from frame");
   setText(byId("zoom-level"), `${Math.round(100 * scale())}%`);
   byId("brush").hidden = state.tool !== "brush" && state.tool !== "erase";

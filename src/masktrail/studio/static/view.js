@@ -16,7 +16,10 @@ export const scale = (size) => (zoomed ?? fitted(size)).scale;
 
 export function toStage(x, y) {
   const view = zoomed ?? fitted();
-  return [(x - view.x) * view.scale + canvas.clientWidth / 2, (y - view.y) * view.scale + canvas.clientHeight / 2];
+  return [
+    (x - view.x) * view.scale + canvas.clientWidth / 2,
+    (y - view.y) * view.scale + canvas.clientHeight / 2,
+  ];
 }
 
 export function toFrame(x, y) {
@@ -24,10 +27,15 @@ export function toFrame(x, y) {
   return [(x - left) / scale(), (y - top) / scale()];
 }
 
+// The part of the frame that is shown, unless that is all of it.
+export const sight = () => zoomed && [...toFrame(0, 0), ...toFrame(canvas.clientWidth, canvas.clientHeight)];
+
 function show(newScale, x, y) {
   const [height, width] = state.frame.size;
   const whole = newScale <= fitted().scale;
-  zoomed = whole ? null : { scale: Math.min(newScale, MOST_SCALE), x: clamp(x, 0, width), y: clamp(y, 0, height) };
+  zoomed = whole
+    ? null
+    : { scale: Math.min(newScale, MOST_SCALE), x: clamp(x, 0, width), y: clamp(y, 0, height) };
   update();
 }
 
@@ -54,6 +62,7 @@ export function zoomTo([x0, y0, x1, y1]) {
 export function keepInView([x0, y0, x1, y1]) {
   const centre = [(x0 + x1) / 2, (y0 + y1) / 2];
   const [x, y] = toStage(...centre);
-  const strays = Math.max(Math.abs(x / canvas.clientWidth - 0.5), Math.abs(y / canvas.clientHeight - 0.5)) > 0.35;
+  const strays =
+    Math.max(Math.abs(x / canvas.clientWidth - 0.5), Math.abs(y / canvas.clientHeight - 0.5)) > 0.35;
   if (zoomed && strays) show(zoomed.scale, ...centre);
 }
