@@ -17,10 +17,11 @@ import av
 import cv2
 import numpy as np
 
+from masktrail.edit.previews import Previews
 from masktrail.video import open_video
 
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from studio.driving import Studio, browser
+sys.path.append(str(Path(__file__).parents[1] / "tests" / "studio"))
+from driving import Studio, browser
 
 LENGTH, FPS, SIZE = 18000, 30, (1920, 1080)
 # Vehicles in the clip's first frame: a click on each, a further one on it, and one beside it.
@@ -56,7 +57,8 @@ def make_video(clip: Path, path: Path, gap: int) -> None:
         stream = container.add_stream(
             "libx264", FPS, options={"preset": "veryfast", "x264-params": f"keyint={gap}:scenecut=0"}
         )
-        stream.width, stream.height, stream.bit_rate = *SIZE, 8_000_000
+        codec = stream.codec_context
+        codec.width, codec.height, codec.bit_rate = *SIZE, 8_000_000
         pictures = islice(chain(video.pictures(), video.pictures_backwards()), gap)
         frames = (av.VideoFrame.from_ndarray(cv2.resize(item.pixels, SIZE), "rgb24") for item in pictures)
         packets = [packet for frame in chain(frames, [None]) for packet in stream.encode(frame)]
@@ -109,6 +111,20 @@ def seeks(studio: Studio, stop: int, name: str) -> None:
     report(name, seconds)
 
 
+def play(studio: Studio) -> None:
+    studio.go(0)
+    studio.page.keyboard.press("Space")
+    time.sleep(5)
+    print(f"  playing: {int(studio.page.get_attribute('#picture', 'data-frame')) / 5:.0f} frames/s")
+    studio.page.keyboard.press("Space")
+
+
+def preview_rate(path: Path) -> None:
+    making, start = Previews(open_video(path)).making(), time.perf_counter()
+    made = sum(1 for _ in islice(making, 1000))
+    print(f"  making previews: {made / (time.perf_counter() - start):.0f} frames/s")
+
+
 def seeks_with_opencv(path: Path) -> None:
     capture, seconds = cv2.VideoCapture(str(path)), []
     for index in np.random.default_rng(LENGTH).integers(1, LENGTH, 20).tolist():
@@ -121,7 +137,7 @@ def seeks_with_opencv(path: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="+", choices=["clicks", "seeks", "previews"])
+    parser.add_argument("parts", nargs="+", choices=["clicks", "seeks", "play", "previews"])
     parser.add_argument("--gap", type=int, default=250, help="frames between keyframes")
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     arguments = parser.parse_args()
@@ -137,9 +153,13 @@ def main() -> None:
             if "seeks" in arguments.parts:
                 seeks(studio, LENGTH, "seek, without previews")
                 seeks_with_opencv(video)
+            if "play" in arguments.parts:
+                play(studio)
             if "previews" in arguments.parts:
                 time.sleep(25)
                 seeks(studio, LENGTH // 10, "seek in the first minute, after 25 idle seconds")
+        if "previews" in arguments.parts:
+            preview_rate(video)
 
 
 if __name__ == "__main__":
