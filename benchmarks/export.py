@@ -36,7 +36,6 @@ def trials(data: Path, work: Path, model: str) -> dict[str, Trial]:
         return {
             "junction at 640x360": Trial(junction(data, work, (640, 360), None), Span()),
             "junction at 1920x1080": Trial(data / "unlabelled/junction-rotating.mp4", Span(0, 30)),
-            "stills": Trial(data / "aerial-cars/images/val", Span(0, None, 3), stills=True),
         }
     return {
         "dog": davis(data, "dog", Span(0, 20)),
@@ -67,7 +66,7 @@ def int8(data: Path, work: Path, model: str) -> None:
     if kind_of(model) == "ht-vis":
         trial = Trial(data / "aerial-cars/images/train", Span(0, None, 5), stills=True)
     else:
-        trial = davis(data, "goat", Span(0, 20))
+        trial = davis(data, "goat", Span(0, 12 if kind_of(model) == "sam2" else 20))
     for to, rounded in ("onnx", False), ("onnx", True), ("openvino", True):
         folder = work / f"{to}-{rounded}"
         report = export(model, folder, to, trial=trial if rounded else None, int8=rounded, outliner=False)
@@ -81,8 +80,10 @@ def score(data: Path, model: Path) -> str:
     if kind_of(str(model)) == "ht-vis":
         return stills([clip for clip in read(data / "aerial-cars") if clip.split == "val"], str(model))
     split, runs = data / "davis/ImageSets/2016/val.txt", model.with_suffix(".runs")
-    seconds = sum(each.seconds for each in follow_split(split, Output(runs, ["davis"]), model=model))
-    summary = score_vos(pair_clips(read(split), read(runs / "Annotations"))).summary
+    frames = Span(0, 20 if kind_of(str(model)) == "sam2" else None)
+    done = follow_split(split, Output(runs, ["davis"]), frames=frames, model=model)
+    seconds = sum(each.seconds for each in done)
+    summary = score_vos(pair_clips(read(split), read(runs / "Annotations")), frames=frames).summary
     return f"J&F {100 * summary['J&F-Mean']:.1f} in {seconds:.0f} s"
 
 

@@ -2,6 +2,7 @@ import re
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import onnx
 import pytest
@@ -19,12 +20,39 @@ EAGER = {"min_score": 0.03, "most_objects": 12}
 HEAVY = "torch", "torchvision", "transformers", "timm", "safetensors", "huggingface_hub"
 
 
+# Users store exports. If these change, raise `runtime.exported.FORMAT_VERSION`.
+STEPS = {
+    "ht-vis": {"find": "pixels first level memory"},
+    "shape-motion": {
+        "encode": "pixels",
+        "remember": "pixels coarsest masks others",
+        "match": "keys memory_keys places",
+        "decode": "rows weights memory_values previous foreseen query skip_8 skip_4 stream gradient",
+        "aggregate": "logits",
+        "foresee": "history last",
+    },
+    "sam2": {
+        "grid_positions": "cells",
+        "prompt_tokens": "points kinds",
+        "pointer_tokens": "pointers ages",
+        "encode": "pixels positions",
+        "attend": "features positions rotation values places ages bias",
+        "unconditioned": "features",
+        "mask_conditioned": "features mask",
+        "decode": "features middle fine positions tokens",
+        "remember": "features logits absent",
+    },
+}
+
+
 def assert_agree(first, second):
     found = Agreement.of(*([Clip("", list(frames), None)] for frames in (first, second)))
     assert found.masks and found.same_ids and found.iou > 0.99
 
 
-def assert_plain_and_static(folder):
+def assert_plain_and_static(folder, kind):
+    steps = Export.open(folder).steps
+    assert {name: " ".join(port.name for port in step.inputs) for name, step in steps.items()} == STEPS[kind]
     for path in folder.glob("*.onnx"):
         onnx.checker.check_model(path)
         graph = onnx.load(path, load_external_data=False).graph
@@ -42,8 +70,15 @@ def without(modules, *arguments):
     )
 
 
+def test_a_mask_without_its_twin_counts_against_agreement(scene):
+    first, *_ = scene[1]
+    fewer = replace(first, instances=first.instances[1:])
+    found = Agreement.of([Clip("", [first], None)], [Clip("", [fewer], None)])
+    assert found == Agreement(frames=1, masks=3, same_ids=False, iou=pytest.approx(2 / 3))
+
+
 def test_the_graph_is_plain_and_static_and_its_state_is_explicit(aerial):
-    assert_plain_and_static(aerial)
+    assert_plain_and_static(aerial, "ht-vis")
     graph = onnx.load(aerial / "find.onnx").graph
     assert [side.dim_value for side in graph.input[0].type.tensor_type.shape.dim] == [1, 128, 160, 3]
     assert [(port.name, port.type) for port in graph.output[-2:]] == [
@@ -75,12 +110,13 @@ def test_a_provider_that_compiles_gets_static_graphs_with_the_same_result(aerial
 
 
 @pytest.mark.parametrize("to", ["onnx", "openvino"])
-def test_shape_and_motion_follows_other_objects_like_pytorch(follower, scene, tmp_path, to):
+def test_shape_and_motion_follows_other_objects_like_pytorch(follower, scene, tmp_path, monkeypatch, to):
+    monkeypatch.setattr(onnx_runtime, "_ANY_SHAPE", ())
     path, truth = scene
     trial = Trial(path, Span(0, 3), [Prompt(1, mask=truth[0].instances[0].mask)])
     report = export(follower, tmp_path, to, trial=trial, outliner=False)
     assert max(report.differences.values()) < 1e-3
-    assert_plain_and_static(tmp_path)
+    assert_plain_and_static(tmp_path, "shape-motion")
     prompts = [Prompt(item.id, mask=item.mask) for item in truth[0].instances]
     assert_agree(
         follow_frames(path, prompts, model=follower, device="torch-cpu:float32"),
@@ -94,7 +130,7 @@ def test_shape_and_motion_takes_sam_along_and_both_follow_without_torch(
     path, truth = scene
     monkeypatch.setattr("masktrail.export.trial._DRAWN_FRAMES", 2)
     export(follower, folder := tmp_path / "export")
-    assert_plain_and_static(folder / "outliner")
+    assert_plain_and_static(folder / "outliner", "sam2")
     item = truth[0].instances[0]
     for model in folder, folder / "outliner":
         run, box = tmp_path / f"run of {model.name}", ",".join(map(str, item.box))

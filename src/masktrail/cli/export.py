@@ -104,5 +104,5 @@ def _show(report: "Report", clip: str) -> None:
         ids = "the same ids" if run.same_ids else "other ids"
         typer.echo(f"In {where}: {ids} as in PyTorch, and a mask IoU of {run.iou:.4f}")
     else:
-        typer.echo(f"The model finds nothing in {where}; give --clip to compare whole runs.")
+        typer.echo(f"The model finds nothing in {where}. To compare whole runs, give a --clip with objects.")
     typer.echo(f"  {report.folder}")

@@ -15,8 +15,10 @@ from masktrail.runtime.exported import Export, Port, StoredStep, shapes_of
 if TYPE_CHECKING:
     from onnx import ModelProto
 
-OPSET = 17
+_OPSET = 17
 """The first with both GridSample and LayerNormalization."""
+_INLINE_BYTES = 1024
+"""Smaller tensors stay in the graph, as shapes are worked out from some."""
 
 
 def write_step(calls: Calls, export: Export, name: str) -> StoredStep:
@@ -36,8 +38,11 @@ def write_step(calls: Calls, export: Export, name: str) -> StoredStep:
         from masktrail.runtime.onnx import reshape
 
         reshape(model, shapes, results)
+        for tensor in model.graph.initializer:
+            if len(tensor.raw_data) > _INLINE_BYTES:
+                onnx.external_data_helper.set_external_data(tensor, weights.name)
         weights.touch()  # onnx would make the file so that only its owner can read it.
-        onnx.save(model, path, save_as_external_data=True, location=weights.name)
+        onnx.save(model, path)
     else:
         from masktrail.runtime import openvino
 
@@ -77,7 +82,7 @@ def _traced(graph: Graph, inputs: Sequence[str], outputs: Sequence[str]) -> "Mod
             input_names=inputs,
             output_names=outputs,
             dynamic_axes=axes,
-            opset_version=OPSET,
+            opset_version=_OPSET,
             dynamo=False,
         )
     model = onnx.load_from_string(file.getvalue())
