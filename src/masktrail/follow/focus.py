@@ -103,7 +103,7 @@ class FocusEngine:
         self._picture, self._sightings, self._reserved, self._outcome = picture, {}, [], None
         self._past.add(picture)
         for target in self._targets.values():
-            target.whereabouts.advance()
+            target.advance()
         in_view = [target for target in self._targets.values() if target.unseen == 1]
         boxes = np.reshape([target.course.box for target in in_view], (-1, 4))
         for target, meetings in zip(in_view, shared_area(boxes[:, None], boxes), strict=True):

@@ -51,14 +51,15 @@ class MemoryBank:
         self._pointers: deque[NDArray[np.float32]] = deque(maxlen=POINTERS - 1)
         self._clear: deque[_Entry] = deque(maxlen=_CLEAR_VIEWS)
         self._told_apart: deque[_Entry] = deque(maxlen=_TOLD_APART)
-        self._missed: _Entry | None = None
+        self._lost, self._missed = False, list[_Entry]()
         self._steps = 0
 
     def add(self, sighting: Sighting) -> None:
         """Remember the outcome of a frame."""
         entry = self._entry(sighting)
         self._steps += 1
-        self._missed = None if sighting.found else entry
+        # A window in which the model saw a look-alike would teach it that such looks are not the object's.
+        self._lost, self._missed = not sighting.found, [entry] * (sighting.presence <= 0 or sighting.prompted)
         if sighting.prompted:
             # The frames before a correction show the mistake that it corrects.
             for earlier in self._recent, self._pointers, self._clear, self._told_apart:
@@ -84,9 +85,9 @@ class MemoryBank:
     def condition(self, encoded: Encoded) -> Handle:
         """The window's features in the light of all that is remembered."""
         views, pointers = list(self._recent), list(self._pointers)
-        if self._missed:
-            views = [self._missed, *(self._clear or self._recent)][:RECENT_FRAMES]
-            pointers = [entry.pointer for entry in views[1:]]
+        if self._lost:
+            views = [*self._missed, *(self._clear or self._recent)][:RECENT_FRAMES]
+            pointers = [entry.pointer for entry in views[len(self._missed) :]]
         readings = [
             Reading(entry.memory, entry.rows, 0, _PROMPT_WEIGHT * self._preset.aided)
             for entry in self._prompted

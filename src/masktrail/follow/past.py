@@ -22,7 +22,6 @@ class Shot:
 
     picture: Picture
     step: int
-    scene: int
     to_latest: Matrix = field(default_factory=lambda: np.eye(2, 3))
     gain: NDArray[np.float64] = field(default_factory=lambda: np.ones(3))
 
@@ -30,7 +29,8 @@ class Shot:
 class Past:
     """It keeps recent shots, and keeps up to date any older one that somebody still holds.
 
-    After `add`, `motion` is the camera's since the frame before, which lies `gap` frames of the video away.
+    After `add`, `motion` and `gain` are the changes of place and colour since the frame before, which lies
+    `gap` frames of the video away.
     """
 
     def __init__(self) -> None:
@@ -38,7 +38,7 @@ class Past:
         self._held: WeakSet[Shot] = WeakSet()
         self._colour = np.ones(3)
         self.shots: deque[Shot] = deque()
-        self.motion, self.gap, self.cut = np.eye(2, 3), 1, False
+        self.motion, self.gain, self.gap, self.cut = np.eye(2, 3), np.ones(3), 1, False
 
     @property
     def latest(self) -> Shot:
@@ -48,13 +48,14 @@ class Past:
         self.motion, self.cut = self._camera.step(picture.pixels), self._camera.cut
         stride = 1 + max(picture.size) // 64
         before, self._colour = self._colour, 1 + picture.pixels[::stride, ::stride].mean((0, 1))
-        gain = self._colour / before
+        jumped = self.shots and np.abs(np.log(self._colour / before)).max() > _LIGHT_JUMP
+        self.gain = self._colour / before if jumped else np.ones(3)
         for shot in self._held:
             shot.to_latest = compose(self.motion, shot.to_latest)
-            shot.gain *= gain if np.abs(np.log(gain)).max() > _LIGHT_JUMP else 1
-        last = self.latest if self.shots else Shot(picture, 0, 0)
+            shot.gain *= self.gain
+        last = self.latest if self.shots else Shot(picture, 0)
         self.gap = max(abs(picture.index - last.picture.index), 1)
-        self.shots.append(Shot(picture, last.step + 1, last.scene + self.cut))
+        self.shots.append(Shot(picture, last.step + 1))
         self._held.add(self.latest)
         while len(self.shots) > max(min(_MOST_FRAMES, _MOST_BYTES // picture.pixels.nbytes), 2):
             self.shots.popleft()

@@ -30,6 +30,8 @@ _LOGITS_FOR_COURSE, _QUALITY_FOR_COURSE = 2, 0.3
 # where it was expected, and if it turns up elsewhere. The less its place says, the more its looks must.
 _TO_GO_ON, _TO_REAPPEAR, TO_BE_FOUND = -2.0, 1.0, 4.0
 _ALIKE = -1.5
+_TRACED_PRESENCE = 1.5
+"""A mask that lies where the object's pattern of colours was found counts as at least this present."""
 
 
 class Target:
@@ -62,6 +64,11 @@ class Target:
     def unseen(self) -> int:
         """The frames that have passed since the object was last seen."""
         return self.whereabouts.unseen
+
+    def advance(self) -> None:
+        """Go on to the latest frame."""
+        self.whereabouts.advance()
+        self._appearance.relight(self._past.gain)
 
     def learn(self, sighting: Sighting) -> None:
         """Take in the final outcome of the latest frame."""
@@ -137,6 +144,8 @@ class Target:
         fit = _QUALITY_FOR_COURSE * self._preset.aided * box_iou(boxes, self.course.expected)
         choice = 1 + int(np.argmax(candidates.quality[1:] + fit))
         first, steady = Sighting.of(encoded, candidates, choice), self.whereabouts.steady
+        if wary and first.presence < _TRACED_PRESENCE and self.whereabouts.vouches_for(first.mask):
+            return replace(first, presence=_TRACED_PRESENCE)
         if first.presence <= 0:
             return first.emptied()
         if not (wary and first.found and steady.is_surprised_by(first.mask)):

@@ -21,6 +21,7 @@ _REACH = 0.5
 _APART = 0.12
 """The gap that makes an alibi, as a share of the object's extent. What touches it may be a part of it."""
 _SIGHTS = 6
+_SOUND_FIT = 0.68
 _MOST_MISSES_BACK, _MOST_MISSES_ON = 1, 8
 _MOST_TWINS = 32
 _LONGEST_ALIBI = 4
@@ -60,9 +61,7 @@ class Twins:
 
     def include(self, mask: Mask, own_velocity: Velocity) -> bool:
         """Whether `mask`, in the latest shot, shows a twin. If so, that twin is traced from here on."""
-        known = [
-            item for item in self._traces if not item.misses and covered(mask, item.course.points()) > 0.6
-        ]
+        known = [trace for trace in self._traces if _shows(mask, trace)]
         velocity = known[0].course.velocity if known else self._alibi(mask, own_velocity)
         if velocity is not None:
             others = [trace for trace in self._traces if trace not in known]
@@ -76,10 +75,11 @@ class Twins:
         """
         alibi, sights = None, dict(self._sights)
         for start in (np.zeros(2), own_velocity) if sights else ():
-            trace, velocities, misses = self._trace(mask, start), [], 0
+            trace, velocities, fits, misses = self._trace(mask, start), [], [], 0
             for shot in self._past.back_to(self._sights[0][0]):
                 trace.go_to(shot, _reach(trace))
                 velocities.append(trace.course.velocity)
+                fits.append(trace.fit)
                 if (misses := misses + bool(trace.misses)) > _MOST_MISSES_BACK:
                     break
                 if shot in sights and not trace.misses:
@@ -87,7 +87,7 @@ class Twins:
                     if covered(seen.mask, points) > 0.4:
                         return None
                     if np.quantile(seen.distances(points), 0.02) > 1 + _APART * seen.extent:
-                        alibi = velocities[:2][-1]
+                        alibi = velocities[:2][-1] if np.median(fits) > _SOUND_FIT else alibi
                         break
         return alibi
 
@@ -95,6 +95,12 @@ class Twins:
         course = Course(mask)
         course.velocity = velocity
         return Trace(course, self._past.latest)
+
+
+def _shows(mask: Mask, trace: Trace) -> bool:
+    """A mask that holds a twin and much else may hold the object too."""
+    course = trace.course
+    return not trace.misses and covered(mask, course.points()) > 0.6 and mask.area < 1.3 * course.mask.area
 
 
 def _reach(trace: Trace) -> float:

@@ -54,9 +54,8 @@ class Whereabouts:
         """Go on to the latest frame."""
         past, steady = self._past, self.steady
         reach = max(2 * steady.leeway, float(np.linalg.norm(steady.velocity)) * past.gap / 2)
-        touched = self._twins.touch(steady)
-        holds = (touched or self._trace.misses < _MOST_MISSES) and not past.cut
-        self._trace.go_to(past.latest, reach if holds else None, wary=touched)
+        wary = self._twins.touch(steady) or self._trace.misses >= _MOST_MISSES
+        self._trace.go_to(past.latest, None if past.cut or steady.unseen > _LONGEST_DOUBT else reach, wary)
         if self.course is not steady:
             self.course.advance(past.motion, past.gap)
         self._twins.advance()
@@ -93,10 +92,15 @@ class Whereabouts:
         if sure:
             self._trust(self.course, sighting)
 
+    def vouches_for(self, mask: Mask) -> bool:
+        """Whether the object's colours were found in the latest frame, and `mask` is its shape there."""
+        traced = not self._trace.misses and covered(mask, self.steady.points()) > 0.5
+        return traced and not self.steady.is_surprised_by(mask)
+
     def is_twin(self, mask: Mask) -> bool:
         """Whether a mask in the latest frame is known to show something else."""
         steady = self.steady
-        on_course = steady.unseen <= _PROBATION and (
+        on_course = steady.adrift <= _PROBATION and (
             np.mean(steady.straying(mask) <= steady.leeway / 2) > 0.8 or covered(mask, steady.points()) > 0.5
         )
         return self.firm and not on_course and self._twins.include(mask, self.course.velocity)
