@@ -128,3 +128,14 @@ def test_twins_that_cross_keep_their_identities(session, followed):
         prompts = [] if picture.index else [Prompt(item.id, box=item.box) for item in truth.instances]
         frame = session.step(picture, prompts[:followed])
     assert agree(masks_in(frame), {id_: mask for id_, mask in masks_in(truth).items() if id_ <= followed})
+
+
+def test_a_lost_object_does_not_keep_a_newcomer_that_the_user_names(session):
+    pixels, truth = draw({1: (60, 90)})
+    session.step(pixels, [Prompt(1, mask=truth[1])])
+    session.step(draw({})[0])
+    assert masks_in(session.step(pixels)).keys() == {1}
+    inner = truth[1].to_array() & (np.arange(SIZE[1]) > truth[1].box[0] + 4)
+    assert masks_in(session.step(pixels, [Prompt(2, mask=inner)])).keys() == {2}
+    for _ in range(3):
+        assert masks_in(session.step(pixels)).keys() == {2}

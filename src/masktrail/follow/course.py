@@ -32,7 +32,7 @@ class Course:
     unseen: int
     """The steps that have passed since the object was last seen."""
     _frames: int
-    adrift: int
+    _adrift: int
     """The frames of the video since then, and since the course was last corrected."""
     _moved: Matrix
     _within: NDArray[np.float32] | None
@@ -43,6 +43,7 @@ class Course:
         self.area = float(mask.area)
         """About the largest that the mask has lately been."""
         self._stoutness = thickness_of(mask) / self.extent
+        # How far the mask usually strays from the expected shape, and by what share its area usually changes.
         self._spread, self._flux = 0.1 * self.extent, 0.04
         self._start_from(mask)
 
@@ -69,7 +70,7 @@ class Course:
     def leeway(self) -> float:
         """How far from the expected shape a pixel may lie unremarked. A dancer has more than a car."""
         leeway = 1 + _LEAST_LEEWAY * self.extent + _LEEWAY_IN_SPREADS * self._spread
-        return leeway * (1 + _LEEWAY_GROWTH * min(max(self.unseen - 1, 0), abs(self.adrift) + 2))
+        return leeway * (1 + _LEEWAY_GROWTH * min(max(self.unseen - 1, 0), abs(self._adrift) + 2))
 
     @property
     def most_area(self) -> float:
@@ -110,22 +111,19 @@ class Course:
 
     def advance(self, camera: Matrix, frames: int = 1) -> None:
         """Go on, or back, by some `frames` of the video, over which `camera` has moved the picture."""
-        if self.adrift > _LONGEST_DRIFT:
+        if self._adrift > _LONGEST_DRIFT:
             camera = np.eye(2, 3)
-        self.velocity = camera[:, :2] @ self.velocity * (_COASTING if self.adrift else 1)
+        self.velocity = camera[:, :2] @ self.velocity * (_COASTING if self._adrift else 1)
         self._move(camera + np.column_stack([np.zeros((2, 2)), frames * self.velocity]))
-        self.unseen, self.adrift, self._frames = (
-            self.unseen + 1,
-            self.adrift + frames,
-            self._frames + frames,
-        )
+        self.unseen += 1
+        self._adrift, self._frames = self._adrift + frames, self._frames + frames
 
     def correct(self, matrix: Matrix, gently: bool) -> None:
         """The expected shape was found this far from where it was expected."""
         centre = move_points(self._moved, self._centre)
-        self._steer(move_points(matrix, centre) - centre, _NEW_VELOCITY / (3 if gently else 1), self.adrift)
+        self._steer(move_points(matrix, centre) - centre, _NEW_VELOCITY / (3 if gently else 1), self._adrift)
         self._move(matrix)
-        self.adrift = 0
+        self._adrift = 0
 
     def observe(self, mask: Mask) -> None:
         """The object was seen in this frame."""
@@ -136,10 +134,9 @@ class Course:
         change = abs(mask.area - self.mask.area) / max(mask.area, self.mask.area)
         surprise = np.sign(shift) * np.maximum(np.abs(shift) - change * sides / 2, 0)
         if self.unseen == 1:
-            self._steer(surprise, _NEW_VELOCITY if self.adrift else _NEW_VELOCITY / 2, self._frames)
-            self._spread += _NEW_SPREAD * (
-                min(np.quantile(self.straying(mask), 0.9), self.extent) - self._spread
-            )
+            self._steer(surprise, _NEW_VELOCITY if self._adrift else _NEW_VELOCITY / 2, self._frames)
+            spread = min(float(np.quantile(self.straying(mask), 0.9)), self.extent)
+            self._spread += _NEW_SPREAD * (spread - self._spread)
             self._flux += _NEW_SPREAD / 2 * (min(change, 0.3) - self._flux)
             slack = np.maximum((self._box + surprise - seen) * [[-1], [1]], 0) * (1 - _SHRINK)
         else:
@@ -162,4 +159,4 @@ class Course:
     def _start_from(self, mask: Mask) -> None:
         self.mask, self._centre, self._moved = mask, centroid(mask), np.eye(2, 3)
         self._within = None
-        self.unseen = self._frames = self.adrift = 0
+        self.unseen = self._frames = self._adrift = 0

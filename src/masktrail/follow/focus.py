@@ -7,7 +7,7 @@ import numpy as np
 from masktrail.core import Instance, Mask, Picture
 from masktrail.core.boxes import shared_area
 from masktrail.follow.engine import Outline
-from masktrail.follow.overlaps import settle
+from masktrail.follow.overlaps import settle, without_disowned
 from masktrail.follow.past import Past
 from masktrail.follow.presets import Preset
 from masktrail.follow.prompt import MOST_OBJECTS, Prompt
@@ -17,6 +17,8 @@ from masktrail.follow.sharing import encode_together
 from masktrail.follow.sighting import Sighting
 from masktrail.follow.target import Target
 from masktrail.models.sam2 import Sam2
+
+_FEW = 8
 
 
 class FocusEngine:
@@ -39,14 +41,12 @@ class FocusEngine:
     def step(self, picture: Picture, prompts: Sequence[Prompt], taken: Sequence[Mask]) -> None:
         self._advance(picture)
         self._reserved = list(taken)
-        restated = {prompt.id for prompt in prompts if prompt.box or (prompt.mask and prompt.mask.area)}
-        targets = {id_: target for id_, target in self._targets.items() if id_ not in restated}
-        # Objects in view go first, since one that comes out of hiding must not take their pixels.
+        # Prompts and objects in view go first, since one that comes out of hiding must not take their pixels.
+        self.prompt(prompts)
+        targets = {id_: target for id_, target in self._targets.items() if id_ not in self._sightings}
         for in_view in True, False:
             self._find({id_: item for id_, item in targets.items() if (item.unseen == 1) == in_view}, picture)
-        self.prompt(prompts)
-        told = {prompt.id for prompt in prompts}
-        lost = {id_: item for id_, item in targets.items() if id_ not in told and not self._sees(id_)}
+        lost = {id_: item for id_, item in targets.items() if not self._sees(id_)}
         self._sightings |= search(lost, picture, self._masks(), self._preset)
 
     def prompt(self, prompts: Sequence[Prompt]) -> None:
@@ -107,12 +107,12 @@ class FocusEngine:
         in_view = [target for target in self._targets.values() if target.unseen == 1]
         boxes = np.reshape([target.course.box for target in in_view], (-1, 4))
         for target, meetings in zip(in_view, shared_area(boxes[:, None], boxes), strict=True):
-            target.crowded = bool(np.count_nonzero(meetings) > 1)
+            target.crowded, target.one_of_many = bool(np.count_nonzero(meetings) > 1), len(in_view) > _FEW
 
     def _settled(self) -> dict[int, Sighting]:
         if self._outcome is None:
             courses = {id_: target.course for id_, target in self._targets.items()}
-            self._outcome = settle(self._sightings, courses, self._reserved)
+            self._outcome = settle(without_disowned(self._sightings), courses, self._reserved)
         return self._outcome
 
     def _sees(self, id_: int) -> bool:

@@ -13,6 +13,9 @@ from masktrail.follow.sighting import Sighting
 
 _LOGITS_FOR_STRAYING = 80
 """What a claim loses by lying an object's whole size away from where that object was expected."""
+_DISOWNED = 0.7
+_LOGITS_FOR_SIZE = 1
+"""A pixel is a larger share of a small object, which was also seen more closely: a strap on its wearer."""
 
 
 def settle(
@@ -42,6 +45,17 @@ def settle(
     return settled
 
 
+def without_disowned(sightings: Mapping[int, Sighting]) -> dict[int, Sighting]:
+    """A followed mask that lies mostly in another object's prompted one was a mistake, its rim included."""
+    prompted = [item.mask for item in sightings.values() if item.prompted]
+
+    def is_disowned(item: Sighting) -> bool:
+        shared = sum((item.mask & mask).area for mask in prompted)
+        return not item.prompted and shared > _DISOWNED * item.mask.area
+
+    return {id_: item.emptied() if is_disowned(item) else item for id_, item in sightings.items()}
+
+
 def _won_by(rivals: list[tuple[Sighting, Course | None]], shared: Mask) -> Mask:
     """The part of `shared` that goes to the first of two rivals."""
     ranks = [(item.given, item.prompted, -item.mask.area * item.prompted) for item, _ in rivals]
@@ -53,5 +67,6 @@ def _won_by(rivals: list[tuple[Sighting, Course | None]], shared: Mask) -> Mask:
     for item, course in rivals:
         left, top = item.window.box[:2]
         logits = item.window.in_frame(item.logits)[y0 - top : y1 - top, x0 - left : x1 - left]
+        logits = logits - _LOGITS_FOR_SIZE * np.log(item.mask.area)
         claims.append(logits - _LOGITS_FOR_STRAYING * course.distances(points) / extent if course else logits)
     return Mask.from_crop(shared.crop(box) & (claims[0] >= claims[1]), x0, y0, shared.size)

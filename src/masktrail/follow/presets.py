@@ -30,14 +30,19 @@ class Preset:
         return self if is_mask else replace(self, token_pixels=2.5 * self.token_pixels)
 
     def for_crowd(self) -> "Preset":
-        """The outline between two objects of a kind is harder to find than one against the ground."""
-        return replace(self, detail=1.5 * self.detail)
+        """The outline between two objects of a kind is hard to find, and needs both of them in sight."""
+        return replace(self, detail=2 * self.detail, margin=self.margin + 0.2)
+
+    def for_many(self) -> "Preset":
+        """Small objects are magnified less. The logits still have about a cell for each pixel."""
+        fewest = min(self.tokens[0], 256)
+        return replace(self, tokens=(fewest, self.tokens[1]), token_pixels=max(self.token_pixels, 4.5))
 
 
 DEFAULT_PRESET = "balanced"
 PRESETS = {
     "fast": Preset(tokens=(256, 256), detail=1, margin=0.2),
-    "balanced": Preset(tokens=(256, 1800), detail=280, margin=0.08, token_pixels=3),
+    "balanced": Preset(tokens=(400, 1600), detail=280, margin=0.08),
     "best": Preset(tokens=(576, 3136), detail=560, margin=0.2, token_pixels=2, pooled_background=False),
 }
 

@@ -17,7 +17,7 @@ from masktrail.follow.whereabouts import Whereabouts
 from masktrail.models.sam2 import Encoded, Point, Sam2
 from masktrail.runtime import Handle
 
-_TWO, _SWOLLEN, _SLIVER = 1.3, 1.15, 0.15
+_TWO, _SWOLLEN, _PIECE, _SLIVER = 1.3, 1.15, 0.4, 0.15
 """Shares of the object's area: more than one object can account for, and too little to count."""
 _LEAST_QUALITY, _CLEAR_QUALITY, _FIT_FOR_QUALITY = 0.5, 0.8, 0.33
 _MOST_TRIALS = 3
@@ -47,7 +47,8 @@ def told_apart(
     """
     course, parts = whereabouts.steady, main_parts(first.mask)
     shape = _cut_to_shape(first, course)
-    options = [shape, *(first.without(first.mask - part) for part in parts if len(parts) > 1)]
+    options = [first.without(first.mask - part) for part in parts if len(parts) > 1]
+    options += [shape] if first.mask.area > course.most_area else []
     options += [item for item in alternatives if item.quality > _LEAST_QUALITY]
     fits = {option: fit for option in options if (fit := _fit(option, first.mask, course))}
     for option in sorted(fits, key=lambda option: -fits[option])[:_MOST_TRIALS]:
@@ -57,8 +58,11 @@ def told_apart(
             option is not shape and option.quality > max(first.quality, _CLEAR_QUALITY)
         )
         one_too_many = parted and (mask | other).area > _TWO * course.most_area
+        # A limb can be traced to the wrong place, so a small piece counts only if it is more than is due.
+        counts = other.area > _PIECE * course.area or (mask | other).area > course.most_area
         if (
-            is_alike(mask)
+            counts
+            and is_alike(mask)
             and (whereabouts.is_twin(other) or (one_too_many and is_alike(other)))
             and not whereabouts.is_twin(mask)
         ):

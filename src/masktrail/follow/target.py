@@ -37,8 +37,9 @@ _TRACED_PRESENCE = 1.5
 class Target:
     """An object's memory, looks and whereabouts.
 
-    It is `given` if it began with the user's own mask, and `crowded` while its box meets another's. While it
-    is lost, `searches` counts the tiles searched for it and `waited` the frames since the last.
+    It is `given` if it began with the user's own mask, `crowded` while its box meets another's, and
+    `one_of_many` while many are in view. While it is lost, `searches` counts the tiles searched for it and
+    `waited` the frames since the last.
     """
 
     whereabouts: Whereabouts
@@ -48,7 +49,7 @@ class Target:
         self._network, self._preset, self._past = network, preset.for_prompt(first.given), past
         self.given = first.given
         self.memory = MemoryBank(network, preset)
-        self.crowded = False
+        self.crowded = self.one_of_many = False
         self._boldness = 0.0
         self._start_from(first)
         self.learn(first)
@@ -121,6 +122,7 @@ class Target:
 
     def _framed(self, box: Box) -> Window:
         preset = self._preset.for_crowd() if self.crowded else self._preset
+        preset = preset.for_many() if self.one_of_many else preset
         return frame_box(box, self.course.thickness, self._picture.size, preset)
 
     def _encoded(self, window: Window) -> Encoded:

@@ -100,7 +100,7 @@ class Whereabouts:
     def is_twin(self, mask: Mask) -> bool:
         """Whether a mask in the latest frame is known to show something else."""
         steady = self.steady
-        on_course = steady.adrift <= _PROBATION and (
+        on_course = self._trace.misses <= _PROBATION and (
             np.mean(steady.straying(mask) <= steady.leeway / 2) > 0.8 or covered(mask, steady.points()) > 0.5
         )
         return self.firm and not on_course and self._twins.include(mask, self.course.velocity)
