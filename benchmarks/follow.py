@@ -26,7 +26,7 @@ from masktrail.video import open_video, write_video
 from masktrail.video.scene import draw_scene
 
 MEMORY_FULL = 8
-_STRETCH = Span(20, 60)
+_STRETCH = Span(40, 65)
 _PARTS = "davis", "schoolgirls", "drones", "pets", "stretch", "swarm", "memory", "start", "runtimes"
 
 

@@ -18,6 +18,7 @@ from masktrail.runtime import Handle
 _CLEAR_VIEWS, _STEPS_BETWEEN_CLEAR_VIEWS = 3, 8
 _CLEAR_PRESENCE, _CLEAR_QUALITY = 5, 0.8
 _TOLD_APART, _TOLD_APART_STEPS = 2, 100
+_DOUBTFUL, _NEW_QUALITY = 0.75, 0.1
 _PROMPT_WEIGHT = 1.0
 """Added to the attention logits of prompted frames, so that the user's word counts for more than drift."""
 
@@ -52,7 +53,7 @@ class MemoryBank:
         self._clear: deque[_Entry] = deque(maxlen=_CLEAR_VIEWS)
         self._told_apart: deque[_Entry] = deque(maxlen=_TOLD_APART)
         self._lost, self._missed = False, list[_Entry]()
-        self._steps = 0
+        self._steps, self._quality = 0, 0.0
 
     def add(self, sighting: Sighting) -> None:
         """Remember the outcome of a frame."""
@@ -65,7 +66,7 @@ class MemoryBank:
             for earlier in self._recent, self._pointers, self._clear, self._told_apart:
                 earlier.clear()
             self._prompted = kept_prompts([*self._prompted, entry]) if sighting.found else self._prompted
-        elif sighting.found:
+        elif sighting.found and not self._is_doubtful(sighting):
             self._recent.appendleft(entry)
             self._pointers.appendleft(entry.pointer)
             if sighting.told_apart and sighting.quality > _CLEAR_QUALITY:
@@ -102,6 +103,12 @@ class MemoryBank:
         ages = [min(self._steps - entry.step, POINTERS - 1) for entry in self._prompted]
         every = np.stack([*(entry.pointer for entry in self._prompted), *pointers])
         return self._network.attend(encoded, readings, every, [*ages, *range(1, len(pointers) + 1)])
+
+    def _is_doubtful(self, sighting: Sighting) -> bool:
+        """Some objects are never rated well, so a mask is held against the object's own usual quality."""
+        usual = self._quality or sighting.quality
+        self._quality = usual + _NEW_QUALITY * (sighting.quality - usual)
+        return self._preset.aided and sighting.quality < _DOUBTFUL * usual
 
     def _entry(self, sighting: Sighting) -> _Entry:
         memory = self._network.remember(sighting.window, sighting.features, sighting.logits)

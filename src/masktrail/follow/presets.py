@@ -42,7 +42,7 @@ class Preset:
 DEFAULT_PRESET = "balanced"
 PRESETS = {
     "fast": Preset(tokens=(256, 256), detail=1, margin=0.2),
-    "balanced": Preset(tokens=(400, 1600), detail=280, margin=0.08),
+    "balanced": Preset(tokens=(400, 1600), detail=300, margin=0.08),
     "best": Preset(tokens=(576, 3136), detail=560, margin=0.2, token_pixels=2, pooled_background=False),
 }
 

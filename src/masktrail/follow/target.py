@@ -11,7 +11,7 @@ from masktrail.follow.appearance import Appearance
 from masktrail.follow.course import Course
 from masktrail.follow.framing import frame_box, widened
 from masktrail.follow.memory import MemoryBank
-from masktrail.follow.outlining import boldness_for, tidied
+from masktrail.follow.outlining import boldness_for, with_lines, without_specks
 from masktrail.follow.past import Past
 from masktrail.follow.presets import Preset
 from masktrail.follow.second_look import steered, told_apart
@@ -92,6 +92,7 @@ class Target:
     def find(self, encoded: Encoded, others: Sequence[Mask]) -> Sighting:
         """Look on the object's course, starting with `encoded`. `others` are the masks already found."""
         sighting = self._widening(encoded, wary=self.whereabouts.firm and self._preset.aided)
+        sighting = with_lines(sighting, self.course) if self._preset.aided else sighting
         needed, rivals = (_TO_GO_ON, ()) if self.unseen == 1 else (_TO_REAPPEAR, others)
         return sighting if self.evidence(sighting, rivals) > needed else sighting.emptied()
 
@@ -169,5 +170,5 @@ class Target:
     def _outlined(self, candidates: Candidates, window: Window) -> Candidates:
         if not self._preset.aided:
             return candidates
-        logits = [tidied(item + self._boldness, window, self.course) for item in candidates.logits]
+        logits = [without_specks(item + self._boldness, window, self.course) for item in candidates.logits]
         return replace(candidates, logits=np.stack(logits))
