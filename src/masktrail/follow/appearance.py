@@ -21,7 +21,7 @@ Pixels = NDArray[np.uint8]
 
 
 class Appearance:
-    """Histograms of the object as it was prompted, as that would look in the present light, and as of late."""
+    """Histograms of the object as it was prompted, as that would look in this light, and as of late."""
 
     def __init__(self, picture: Picture, mask: Mask) -> None:
         self._prompted, self._gain = _sample(picture, mask), np.ones(3)
