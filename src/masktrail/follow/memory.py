@@ -43,6 +43,7 @@ class MemoryBank:
 
     Those last frames are often the worst of an object that is then lost: a sliver, or part of what hid it.
     So a lost object is sought by a few earlier, clear views, and by the last window that did not hold it.
+    The last frames in which it was told apart from a look-alike are read too, while that may still be near.
     """
 
     def __init__(self, network: Sam2, preset: Preset) -> None:

@@ -51,7 +51,6 @@ class Target:
         self.memory = MemoryBank(network, preset)
         self.crowded = self.one_of_many = False
         self._boldness = 0.0
-        self._start_from(first)
         self.learn(first)
         if first.given and preset.aided:
             own = self._widening(self._encoded(self._framed(first.mask.box)), wary=False)
