@@ -14,7 +14,7 @@ def sample_points(mask: Mask, count: int) -> NDArray[np.float64]:
     ranks = (np.arange(count) * 0.6180339887 % 1 * ends[-1]).astype(int)
     runs = np.searchsorted(ends, ranks, "right")
     offsets = starts[runs] + ranks - np.concatenate([[0], ends])[runs]
-    return np.add(np.column_stack(np.divmod(offsets, mask.size[0])), 0.5)
+    return np.asarray(np.column_stack(np.divmod(offsets, mask.size[0])) + 0.5, np.float64)
 
 
 def pixel_points(box: tuple[int, int, int, int]) -> NDArray[np.float64]:
