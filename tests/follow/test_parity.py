@@ -35,7 +35,9 @@ def clip():
     processor.add_inputs_to_inference_session(state, 0, 1, input_masks=first.to_array())
     with torch.inference_mode():
         logits = [model(state, frame_idx=index).pred_masks[0, 0].numpy() for index in range(len(pictures))]
-    return pictures, first, [Mask.from_array(cv2.resize(item, first.size[::-1]) > 0) for item in logits]
+    # Both sides' logits are enlarged alike, so that only the networks are compared.
+    enlarged = [cv2.resize(item, first.size[::-1], interpolation=cv2.INTER_CUBIC) for item in logits]
+    return pictures, first, [Mask.from_array(item > 0) for item in enlarged]
 
 
 @pytest.mark.parametrize("device", ["cpu", "torch-cpu"])

@@ -8,18 +8,18 @@ from masktrail.core import Mask
 
 
 def sample_points(mask: Mask, count: int) -> NDArray[np.float64]:
-    """The middles (points, 2), x and y, of about `count` pixels spread evenly over a mask with pixels."""
+    """The middles (points, 2), x and y, of `count` pixels spread evenly over a mask with pixels."""
     starts, ends = mask.edges[::2], np.cumsum(mask.edges[1::2] - mask.edges[::2])
     # Multiples of the golden ratio do not fall in step with the mask's columns, as equal steps would.
     ranks = (np.arange(count) * 0.6180339887 % 1 * ends[-1]).astype(int)
     runs = np.searchsorted(ends, ranks, "right")
     offsets = starts[runs] + ranks - np.concatenate([[0], ends])[runs]
-    return np.asarray(np.column_stack(np.divmod(offsets, mask.size[0])) + 0.5, np.float64)
+    return np.column_stack(np.divmod(offsets, mask.size[0])) + 0.5
 
 
 def pixel_points(box: tuple[int, int, int, int]) -> NDArray[np.float64]:
     """The middles (rows, columns, 2) of the pixels in a box."""
-    return np.stack(np.meshgrid(np.arange(box[0], box[2]), np.arange(box[1], box[3])), -1) + 0.5
+    return np.stack(np.meshgrid(np.arange(box[0], box[2]), np.arange(box[1], box[3])), -1).astype(float) + 0.5
 
 
 def covered(mask: Mask, points: NDArray[np.float64]) -> float:
