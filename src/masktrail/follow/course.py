@@ -19,7 +19,7 @@ _LEAST_LEEWAY, _LEEWAY_IN_SPREADS, _LEEWAY_GROWTH = 0.05, 2, 0.15
 _LEAST_SWELLING, _SWELLING_IN_FLUX = 1.08, 2.5
 _STRAY = 0.12
 """The share of the object's area that may lie beyond the leeway."""
-_SAMPLES = 400
+_SAMPLES, _MOST_MAP_SIDE = 400, 384
 
 
 class Course:
@@ -93,6 +93,16 @@ class Course:
         near = places.clip(0, np.subtract(self._within.shape[::-1], 1e-3))
         x, y = np.moveaxis(near.astype(int), -1, 0)
         return self._within[y, x] + np.linalg.norm(places - near, axis=-1)
+
+    def distance_map(self, box: tuple[int, int, int, int]) -> NDArray[np.float32]:
+        """The distances of the pixels (rows, columns) in a box. In a large one, most are interpolated."""
+        sides = box[2] - box[0], box[3] - box[1]
+        counts = (min(side, _MOST_MAP_SIDE) for side in sides)
+        axes = (
+            start + (np.arange(n) + 0.5) * side / n
+            for start, side, n in zip(box, sides, counts, strict=False)
+        )
+        return cv2.resize(self.distances(np.stack(np.meshgrid(*axes), -1)).astype(np.float32), sides)
 
     def straying(self, mask: Mask) -> NDArray[np.float64]:
         """The distances of points spread over `mask`."""

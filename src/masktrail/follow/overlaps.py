@@ -8,7 +8,6 @@ import numpy as np
 from masktrail.core import Mask
 from masktrail.core.boxes import shared_area
 from masktrail.follow.course import Course
-from masktrail.follow.shapes import pixel_points
 from masktrail.follow.sighting import Sighting
 
 _LOGITS_FOR_STRAYING = 80
@@ -63,10 +62,10 @@ def _won_by(rivals: list[tuple[Sighting, Course | None]], shared: Mask) -> Mask:
         return shared if ranks[0] > ranks[1] else shared - shared
     x0, y0, x1, y1 = box = shared.box
     extent = min((course.extent for _, course in rivals if course), default=1)
-    points, claims = pixel_points(box), []
+    claims = []
     for item, course in rivals:
         left, top = item.window.box[:2]
         logits = item.window.in_frame(item.logits)[y0 - top : y1 - top, x0 - left : x1 - left]
         logits = logits - _LOGITS_FOR_SIZE * np.log(item.mask.area)
-        claims.append(logits - _LOGITS_FOR_STRAYING * course.distances(points) / extent if course else logits)
+        claims.append(logits - _LOGITS_FOR_STRAYING * course.distance_map(box) / extent if course else logits)
     return Mask.from_crop(shared.crop(box) & (claims[0] >= claims[1]), x0, y0, shared.size)

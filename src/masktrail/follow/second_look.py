@@ -11,7 +11,7 @@ import numpy as np
 
 from masktrail.core import Mask
 from masktrail.follow.course import Course
-from masktrail.follow.shapes import covered, main_parts, pixel_points, sample_points
+from masktrail.follow.shapes import covered, main_parts, sample_points
 from masktrail.follow.sighting import Sighting
 from masktrail.follow.whereabouts import Whereabouts
 from masktrail.models.sam2 import Encoded, Point, Sam2
@@ -84,5 +84,5 @@ def _fit(option: Sighting, first: Mask, course: Course) -> float:
 
 def _cut_to_shape(first: Sighting, course: Course) -> Sighting:
     box = first.mask.box
-    strays = course.distances(pixel_points(box)) > course.leeway / 2
+    strays = course.distance_map(box) > course.leeway / 2
     return first.without(Mask.from_crop(strays & first.mask.crop(), box[0], box[1], first.mask.size))

@@ -17,11 +17,6 @@ def sample_points(mask: Mask, count: int) -> NDArray[np.float64]:
     return np.column_stack(np.divmod(offsets, mask.size[0])) + 0.5
 
 
-def pixel_points(box: tuple[int, int, int, int]) -> NDArray[np.float64]:
-    """The middles (rows, columns, 2) of the pixels in a box."""
-    return np.stack(np.meshgrid(np.arange(box[0], box[2]), np.arange(box[1], box[3])), -1).astype(float) + 0.5
-
-
 def covered(mask: Mask, points: NDArray[np.float64]) -> float:
     """The share of `points` that lie on the mask."""
     inside = ((points >= 0) & (points < mask.size[::-1])).all(1)
