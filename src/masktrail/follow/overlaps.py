@@ -13,6 +13,7 @@ from masktrail.follow.sighting import Sighting
 _LOGITS_FOR_STRAYING = 80
 """What a claim loses by lying an object's whole size away from where that object was expected."""
 _DISOWNED = 0.7
+"""The share of a followed mask that prompted ones must cover for it to count as a mistake."""
 _LOGITS_FOR_SIZE = 1
 """A pixel is a larger share of a small object, which was also seen more closely: a strap on its wearer."""
 

@@ -18,7 +18,7 @@ from masktrail.models.sam2 import Encoded, Point, Sam2
 from masktrail.runtime import Handle
 
 _TWO, _SWOLLEN, _PIECE, _SLIVER = 1.3, 1.15, 0.4, 0.15
-"""Shares of the object's area: more than one object can account for, and too little to count."""
+"""Shares of the object's area: two objects, too much for one, a large piece, and too little to count."""
 _LEAST_QUALITY, _CLEAR_QUALITY, _FIT_FOR_QUALITY = 0.5, 0.8, 0.33
 _MOST_TRIALS = 3
 
@@ -46,9 +46,9 @@ def told_apart(
     A wing that opens is off the course too. But it has no alibi, and the model keeps it on the bird.
     """
     course, parts = whereabouts.steady, main_parts(first.mask)
-    shape = _cut_to_shape(first, course)
+    shape = _cut_to_shape(first, course) if first.mask.area > course.most_area else None
     options = [first.without(first.mask - part) for part in parts if len(parts) > 1]
-    options += [shape] if first.mask.area > course.most_area else []
+    options += [shape] if shape else []
     options += [item for item in alternatives if item.quality > _LEAST_QUALITY]
     fits = {option: fit for option in options if (fit := _fit(option, first.mask, course))}
     for option in sorted(fits, key=lambda option: -fits[option])[:_MOST_TRIALS]:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from torch import Tensor, nn
 
 Handle = Any
-"""An array on the runtime's device. Callers may pass it on and index its first axis, and nothing else."""
+"""An array on the runtime's device. Callers may pass it on and index or slice it, and nothing else."""
 
 Step = Callable[..., tuple[Handle, ...]]
 """A network's forward pass. It takes handles and numpy arrays."""
